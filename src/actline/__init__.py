@@ -1,0 +1,30 @@
+"""Video of people in, a timeline of actions out.
+
+Names are imported when first used, so that reading annotations and scoring never load PyTorch.
+"""
+
+import importlib
+import os
+from typing import Any
+
+# This is video of people in their homes: no dependency reports usage.
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+
+_HOMES = {
+    "ActlineError": "errors",
+    "Features": "timeline",
+    "Segment": "timeline",
+    "Timeline": "timeline",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'actline' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"actline.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,58 @@
+"""The command line: parse, call the Python API, print."""
+
+import logging
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from actline.errors import ActlineError
+
+# A command's module is imported only when it runs, which keeps `--help` quick.
+_COMMANDS = {
+    "demo": ("segment:demo", "Draw videos, train on some and segment the rest."),
+    "train": ("segment:train", "Train a segmenter on labelled videos or features."),
+    "predict": ("segment:predict", "Turn videos or features into timelines."),
+    "evaluate": ("evaluate:evaluate", "Score predictions against the truth."),
+    "crossval": ("segment:crossval", "Train and score on every split."),
+    "extract": ("segment:extract", "Turn videos into feature files."),
+    "inspect": ("inspect:inspect", "Describe a video, data set, annotation file or model."),
+    "convert": ("convert:convert", "Convert annotations between formats."),
+    "review": ("review:review", "Correct timelines in a browser, and retrain."),
+    "import": ("exchange:import_", "Make a model from a DTGRM or MS-TCN checkpoint."),
+    "export": ("exchange:export", "Write a segmenter as one ONNX file."),
+    "synth": ("synth:synth", "Render labelled video from motion capture."),
+    "clips": ("clips:app", "Recognise the action in short clips (MMGen)."),
+}
+
+app = App(
+    name="actline",
+    help="Video of people in, a timeline of actions out.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative_iterable=(), negative_none=()),
+    result_action="return_value",
+)
+for _name, (_target, _summary) in _COMMANDS.items():
+    app.command(f"actline.cli.{_target}", name=_name, help=_summary)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Runs a command. A user's mistake ends in a message and a non-zero status, never a traceback."""
+    log, handler = logging.getLogger("actline"), _Notices()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        app(arguments, exit_on_error=False)
+    except CycloptsError:
+        sys.exit(2)
+    except (ActlineError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
+    finally:
+        log.removeHandler(handler)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Standard error is looked up each time, because a progress bar redirects it while it shows.
+        print("Note: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)

@@ -1,0 +1,85 @@
+"""What videos are called: the path without the extension, or any end of it that is unique."""
+
+import os
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from actline.errors import ActlineError
+from actline.files import PathLike, find_files
+
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"}
+    | {".ogv", ".ts", ".webm", ".wmv"}
+)
+FEATURE_SUFFIXES = frozenset({".npy"})
+_KNOWN_SUFFIXES = VIDEO_SUFFIXES | FEATURE_SUFFIXES | {".txt"}
+
+
+def video_name(text: str) -> str:
+    """Tidies a name from a file: forward slashes, no extension. Other dots are part of the name."""
+    path = PurePosixPath(unicodedata.normalize("NFC", text.strip()).replace("\\", "/"))
+    return str(path.with_suffix("") if path.suffix.lower() in _KNOWN_SUFFIXES else path) if path.name else ""
+
+
+class NameIndex:
+    """Finds which of some known videos a name in a user's file means."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        for name in names:
+            self._by_stem[_parts(name)[-1]].append(name)
+
+    def find(self, text: str) -> str | None:
+        """Returns the known name of which `text` is the end, or which is the end of `text`; None if there is none.
+
+        Raises:
+            ActlineError: If several fit equally well.
+        """
+        name = video_name(text)
+        wanted = _parts(name)
+        candidates = self._by_stem.get(wanted[-1], [])
+        if name in candidates:
+            return name
+        depths = {known: min(len(_parts(known)), len(wanted)) for known in candidates}
+        fits = {known: n for known, n in depths.items() if _parts(known)[-n:] == wanted[-n:]}
+        best = [known for known, n in fits.items() if n == max(fits.values())]
+        if len(best) > 1:
+            raise ActlineError(f"'{text}' could be any of {', '.join(best)}. Write its folder too.")
+        return best[0] if best else None
+
+
+def _parts(name: str) -> list[str]:
+    return unicodedata.normalize("NFC", name).casefold().split("/")
+
+
+def named_files(folder: Path, suffixes: Iterable[str]) -> dict[str, Path]:
+    """Returns the files under a folder by their relative paths without the extension."""
+    paths = find_files(folder, suffixes)
+    return _unique([path.relative_to(folder).with_suffix("").as_posix() for path in paths], paths)
+
+
+def named_inputs(inputs: Iterable[PathLike], suffixes: Iterable[str]) -> dict[str, Path]:
+    """Expands files and folders, and names them for output: by stem, or with their folders if stems repeat."""
+    suffixes = sorted(suffixes)
+    paths: dict[Path, None] = {}
+    for given in map(Path, inputs):
+        if not given.exists():
+            raise ActlineError(f"{given} does not exist.")
+        found = find_files(given, suffixes) if given.is_dir() else [given]
+        if not found:
+            raise ActlineError(f"{given} holds no file ending in {', '.join(suffixes)}.")
+        paths.update(dict.fromkeys(Path(os.path.abspath(path)) for path in found))  # noqa: PTH100 (keeps links' names)
+    names = [path.stem for path in paths]
+    if len(set(names)) < len(names):
+        root = os.path.commonpath([path.parent for path in paths])
+        names = [path.relative_to(root).with_suffix("").as_posix() for path in paths]
+    return _unique(names, list(paths))
+
+
+def _unique(names: Sequence[str], paths: Sequence[Path]) -> dict[str, Path]:
+    for repeated in (name for name, count in Counter(names).items() if count > 1):
+        files = " and ".join(str(path) for name, path in zip(names, paths, strict=True) if name == repeated)
+        raise ActlineError(f"{files} would both be called '{repeated}'. Rename or move one.")
+    return dict(zip(names, paths, strict=True))

@@ -1,0 +1,193 @@
+"""Segments, timelines and features: the only place where seconds become frames.
+
+On a grid of `rate` rows a second, row `i` spans `[i / rate, (i + 1) / rate)` and stands for its centre: it shows the
+picture, and takes the label, of that moment.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from actline.errors import ActlineError
+
+BACKGROUND = "background"
+MODEL_SOURCE = "model"
+
+Unit = Literal["seconds", "frames"]
+
+
+def to_frame(time_s: float, rate: float) -> int:
+    """Returns the first row whose centre is at or after a time; for a duration, the number of rows in it."""
+    # The margin keeps a time that is exactly a row's centre from going either way by rounding error.
+    return math.ceil(time_s * rate - 0.5 - 1e-6)
+
+
+def to_seconds(frame: float, rate: float) -> float:
+    """Returns the time at which a row starts."""
+    return frame / rate
+
+
+def runs(values: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Returns the starts and the (excluded) ends of the runs of equal values."""
+    edges = np.flatnonzero(values[1:] != values[:-1]) + 1
+    if len(values) == 0:
+        return edges, edges
+    return np.append(0, edges), np.append(edges, len(values))
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A labelled span that excludes its end. One with `start == end` is a point event.
+
+    Attributes:
+        start: Seconds, or a frame number in a timeline whose unit is frames.
+        end: In the same unit.
+        label: The action.
+        track: The tier or subject; "" where there is only one.
+        confidence: A model's belief in the segment, from 0 to 1.
+        source: `MODEL_SOURCE` for a prediction in a review that nobody has accepted, else "".
+        origin: Where it was read, such as "labels.csv:12", for messages. Not compared.
+    """
+
+    start: float
+    end: float
+    label: str
+    track: str = ""
+    confidence: float | None = None
+    source: str = ""
+    origin: str = field(default="", compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.start <= self.end < math.inf:
+            where = f"{self.origin}: " if self.origin else ""
+            raise ActlineError(
+                f"{where}'{self.label}' runs from {self.start:g} to {self.end:g}. "
+                "Give a start of 0 or more, and an end that is not before it."
+            )
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+
+@dataclass(frozen=True, init=False)
+class Timeline(Sequence[Segment]):
+    """The segments of one video, in time order. They may overlap; time without a segment is background.
+
+    Attributes:
+        video: The video's name as the source gave it; "" if it gave none.
+        duration: The video's length, where known.
+        unit: "frames" where the source had frame numbers and no rate.
+        groups: Facts about the whole video, such as `{"subject": "S1"}`.
+    """
+
+    segments: tuple[Segment, ...]
+    video: str
+    duration: float | None
+    unit: Unit
+    groups: Mapping[str, str]
+
+    def __init__(
+        self,
+        segments: Iterable[Segment] = (),
+        video: str = "",
+        duration: float | None = None,
+        unit: Unit = "seconds",
+        groups: Mapping[str, str] | None = None,
+    ) -> None:
+        ordered = tuple(sorted(segments, key=lambda s: (s.start, s.end, s.track, s.label)))
+        vars(self).update(segments=ordered, video=video, duration=duration, unit=unit, groups=dict(groups or {}))
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.segments[index]
+
+    def __iter__(self) -> Iterator[Segment]:
+        return iter(self.segments)
+
+    def __len__(self) -> int:
+        return len(self.segments)
+
+    @property
+    def extent(self) -> float:
+        """The video's length where known, else the end of the last segment."""
+        return self.duration if self.duration is not None else max((s.end for s in self), default=0)
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({s.label for s in self})
+
+    @property
+    def tracks(self) -> list[str]:
+        return sorted({s.track for s in self})
+
+    def only(self, track: str) -> "Timeline":
+        """Returns the segments of one track."""
+        return replace(self, segments=tuple(s for s in self if s.track == track))
+
+    def in_seconds(self, rate: float) -> "Timeline":
+        """Converts frame numbers that count at `rate`. A timeline in seconds is returned as it is."""
+        if self.unit == "seconds":
+            return self
+        segments = (replace(s, start=to_seconds(s.start, rate), end=to_seconds(s.end, rate)) for s in self)
+        duration = None if self.duration is None else to_seconds(self.duration, rate)
+        return Timeline(segments, self.video, duration, "seconds", self.groups)
+
+    def overlaps(self) -> list[tuple[Segment, Segment]]:
+        """Pairs each segment that starts inside an earlier one of another label with that one."""
+        pairs: list[tuple[Segment, Segment]] = []
+        running: dict[str, Segment] = {}
+        for segment in (s for s in self if s.duration > 0):
+            running = {label: s for label, s in running.items() if s.end > segment.start + 1e-6}
+            pairs += [(s, segment) for s in running.values() if s.label != segment.label]
+            running[segment.label] = max(segment, running.get(segment.label, segment), key=lambda s: s.end)
+        return pairs
+
+    def to_frames(self, rate: float | None = None, count: int | None = None) -> NDArray[np.object_]:
+        """Returns one label a row, with gaps as background. Where segments overlap, the later start wins.
+
+        Args:
+            rate: Rows a second. A timeline in frames needs none.
+            count: The number of rows; by default, enough for the extent.
+        """
+        if self.unit == "frames":
+            rate = 1
+        if rate is None:
+            raise ActlineError("Times in seconds need a frame rate to become frames. Pass --fps.")
+        labels = np.full(to_frame(self.extent, rate) if count is None else count, BACKGROUND, dtype=object)
+        for segment in sorted(self, key=lambda s: (s.start, -s.end)):
+            labels[to_frame(segment.start, rate) : to_frame(segment.end, rate)] = segment.label
+        return labels
+
+    @classmethod
+    def from_frames(
+        cls, labels: Sequence[str] | NDArray[Any], rate: float | None = None, video: str = ""
+    ) -> "Timeline":
+        """Makes a segment of each run of labels, background too: in seconds, or in frames without a rate."""
+        values = np.asarray(labels, dtype=object)
+        segments = (Segment(int(a), int(b), str(values[a])) for a, b in zip(*runs(values), strict=True))
+        timeline = cls(segments, video, len(values), "frames")
+        return timeline if rate is None else timeline.in_seconds(rate)
+
+
+@dataclass(frozen=True)
+class Features:
+    """One row of numbers for each step of a time grid.
+
+    Attributes:
+        values: `(frames, features)`; may be a memory map.
+        rate: Rows a second, where known.
+        duration: The video's length in seconds, where known.
+        encoder: The identity of the encoder that made them, where known.
+    """
+
+    values: NDArray[np.floating]
+    rate: float | None = None
+    duration: float | None = None
+    encoder: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)

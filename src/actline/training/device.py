@@ -1,0 +1,54 @@
+"""Where and in what precision networks run."""
+
+import os
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+
+from actline.errors import ActlineError
+
+Precision = Literal["auto", "float32", "bfloat16"]
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """A device, a precision, and this process's place among those that torchrun started."""
+
+    device: torch.device
+    dtype: torch.dtype = torch.float32
+    rank: int = 0
+    processes: int = 1
+
+    @classmethod
+    def choose(cls, device: str = "auto", precision: Precision = "auto") -> "Runtime":
+        """Takes CUDA, else MPS, else the CPU; and bfloat16 only where the hardware computes in it."""
+        chosen, rank, processes = choose_device(device), 0, 1
+        if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+            from accelerate import PartialState
+
+            state = PartialState(cpu=chosen.type != "cuda")
+            chosen = state.device if chosen.type == "cuda" else torch.device("cpu")
+            rank, processes = state.process_index, state.num_processes
+        low = precision == "bfloat16" or (precision == "auto" and _has_bfloat16(chosen))
+        return cls(chosen, torch.bfloat16 if low else torch.float32, rank, processes)
+
+    def autocast(self) -> AbstractContextManager[object]:
+        """Runs the forward passes inside it in this precision."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """Returns the named device, or the best one, and says which exist if the named one does not."""
+    found = ["cuda", *(f"cuda:{i}" for i in range(torch.cuda.device_count()))] if torch.cuda.is_available() else []
+    found += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    if name != "auto" and name not in found:
+        raise ActlineError(f"There is no device '{name}' here. Choose from: auto, {', '.join(found)}.")
+    return torch.device(found[0] if name == "auto" else name)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

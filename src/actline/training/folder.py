@@ -1,0 +1,158 @@
+"""The model folder: `model.json`, `model.safetensors`, and checkpoints while it is being trained."""
+
+import json
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from filelock import FileLock, Timeout
+from torch import Tensor
+
+from actline.errors import ActlineError
+from actline.files import PathLike, atomic, write_text
+from actline.training.device import Runtime
+
+FORMAT_VERSION = 1
+CARD, WEIGHTS, CHECKPOINTS = "model.json", "model.safetensors", "checkpoints"
+
+
+def save_model(folder: PathLike, kind: str, card: Mapping[str, Any], weights: Mapping[str, Tensor]) -> None:
+    """Writes a model. The card comes last, so a folder that has one is whole.
+
+    Args:
+        folder: Made if it is missing.
+        kind: "segmenter" or "recogniser".
+        card: Labels, settings and whatever else prediction needs, as JSON values.
+        weights: A state dict.
+    """
+    folder = Path(folder)
+    data = safetensors.torch.save({name: tensor.detach().cpu().contiguous() for name, tensor in weights.items()})
+    with atomic(folder / WEIGHTS) as temporary:
+        temporary.write_bytes(data)
+        (folder / CARD).unlink(missing_ok=True)
+    full = {"format_version": FORMAT_VERSION, "kind": kind, **card}
+    write_text(folder / CARD, json.dumps(full, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_card(folder: PathLike, kind: str | None = None) -> dict[str, Any]:
+    """Reads a model's card, and refuses another kind of model or a newer format."""
+    path = Path(folder, CARD)
+    if not path.is_file():
+        unfinished = Path(folder, CHECKPOINTS).is_dir()
+        advice = "Its training did not finish: run it again with --resume." if unfinished else "Train one first."
+        raise ActlineError(f"{folder} is not a model: it has no {CARD}. {advice}")
+    try:
+        card = json.loads(path.read_bytes())
+        newer, found = card["format_version"] > FORMAT_VERSION, card.get("kind")
+    except (ValueError, KeyError, TypeError) as error:
+        raise ActlineError(f"{path} is damaged, or is not actline's ({error}). Copy the model again.") from error
+    if newer:
+        raise ActlineError(
+            f"{folder} has format version {card['format_version']}, and this actline reads up to {FORMAT_VERSION}. "
+            "Upgrade actline."
+        )
+    if kind not in (None, found):
+        raise ActlineError(f"{folder} is a {found}, and a {kind} is needed. Recognisers work with `actline clips`.")
+    return card
+
+
+def load_weights(folder: PathLike, network: torch.nn.Module) -> None:
+    """Puts a model's weights into a network."""
+    path = Path(folder, WEIGHTS)
+    try:
+        network.load_state_dict(safetensors.torch.load_file(path))
+    except (safetensors.SafetensorError, RuntimeError, FileNotFoundError) as error:
+        raise ActlineError(f"{path} is missing, damaged or from another model. Copy the model again.") from error
+
+
+def read_tensors(path: PathLike) -> Any:
+    """Reads a file saved by `torch.save`, refusing anything but tensors and plain containers."""
+    with Path(path).open("rb") as file:
+        try:
+            return torch.load(file, map_location="cpu", weights_only=True)
+        except Exception as error:  # a damaged pickle can fail in any way
+            raise ActlineError(
+                f"{path} is not a plain state dict: it is damaged, or holds Python objects, which are never loaded. "
+                "Save it with torch.save(model.state_dict(), path)."
+            ) from error
+
+
+@contextmanager
+def training_run(
+    folder: PathLike, identity: Mapping[str, Any], runtime: Runtime, *, resume: bool, overwrite: bool
+) -> Iterator[Path]:
+    """Claims a model folder for a run, and yields the folder for its checkpoints, which goes when the block succeeds.
+
+    Save the model inside the block, in the process of rank 0. A model that is overwritten stays whole until then.
+
+    Args:
+        folder: The model folder.
+        identity: The run's settings and a digest of its data, as JSON values. A run resumes only with the same.
+        runtime: Under torchrun, the process of rank 0 does the writing, in a folder that all can read.
+        resume: Go on from the checkpoints, if there are any.
+        overwrite: Replace a finished model, or give up an unfinished run.
+    """
+    checkpoints = Path(folder, CHECKPOINTS)
+    if runtime.rank > 0:
+        _wait_for_all(runtime)
+        yield checkpoints
+        return
+    check_free(folder, resume=resume, overwrite=overwrite)
+    checkpoints.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(checkpoints / "lock").acquire(timeout=0)
+    except Timeout as error:
+        raise ActlineError(f"Another run is training into {folder}. Wait for it, or choose another --out.") from error
+    with lock:
+        record, current = checkpoints / "run.json", json.loads(json.dumps(identity))
+        if resume and record.exists():
+            before = json.loads(record.read_bytes())
+            if changed := sorted(key for key in before | current if before.get(key) != current.get(key)):
+                raise ActlineError(
+                    f"The run in {folder} had different {', '.join(changed)}. "
+                    "Resume it as it was started, or start again with --overwrite instead of --resume."
+                )
+        else:
+            for stale in checkpoints.glob("*.pt"):
+                stale.unlink()
+            write_text(record, json.dumps(current, indent=2))
+        _wait_for_all(runtime)
+        yield checkpoints
+    shutil.rmtree(checkpoints)
+
+
+def is_finished(folder: PathLike) -> bool:
+    """Says whether a folder holds a model and no run that is under way."""
+    return Path(folder, CARD).is_file() and not Path(folder, CHECKPOINTS, "run.json").exists()
+
+
+def check_free(folder: PathLike, *, resume: bool = False, overwrite: bool = False) -> None:
+    """Raises if training into a folder would replace something unasked. Call it before expensive work."""
+    folder = Path(folder)
+    if folder.is_file():
+        raise ActlineError(f"{folder} is a file, and a model is a folder. Choose another --out.")
+    checkpoints = folder / CHECKPOINTS
+    started = (checkpoints / "run.json").exists()
+    if (
+        not started
+        and checkpoints.is_dir()
+        and any(p.name != "lock" and p.name[0] != "." for p in checkpoints.iterdir())
+    ):
+        raise ActlineError(f"{checkpoints} holds files that are not actline's. Choose another --out.")
+    if overwrite or (resume and started):
+        return
+    if (folder / CARD).exists() or (folder / WEIGHTS).exists():
+        raise ActlineError(f"{folder} already holds a model. Choose another --out, or pass --overwrite to replace it.")
+    if started and any(checkpoints.glob("*.pt")):
+        raise ActlineError(f"{folder} holds an unfinished run. Pass --resume to go on, or --overwrite to start again.")
+
+
+def _wait_for_all(runtime: Runtime) -> None:
+    if runtime.processes > 1:
+        from accelerate import PartialState
+
+        PartialState().wait_for_everyone()

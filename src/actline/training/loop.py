@@ -1,0 +1,157 @@
+"""The one training loop.
+
+Every batch draws its randomness from the seed and its place in the run. So a resumed run needs no random state to
+repeat an unbroken one, and N processes give the weights of one process with `batches_per_step=N`.
+"""
+
+import io
+import logging
+import math
+import time
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from actline.errors import ActlineError
+from actline.files import atomic
+from actline.progress import progress
+from actline.training.device import Runtime
+from actline.training.folder import read_tensors
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT_EVERY_S = 20
+
+
+class Task(ABC):
+    """One stage of training.
+
+    Attributes:
+        name: Names the stage in progress and its checkpoint file; unique within a run.
+        epochs: How often `batches` is gone through.
+        networks: Everything that the stage changes, already on the device. All that a checkpoint must hold, such as a
+            best score so far, is a parameter or buffer in here.
+        optimisers: Stepped by the loop after `step`.
+    """
+
+    name: str
+    epochs: int
+    networks: nn.Module
+    optimisers: Sequence[torch.optim.Optimizer]
+
+    @abstractmethod
+    def batches(self, rng: np.random.Generator) -> Sequence[Any]:
+        """Plans an epoch: a cheap description of each batch, such as indices. Every epoch has as many."""
+
+    @abstractmethod
+    def step(self, batch: Any, rng: np.random.Generator) -> Tensor:
+        """Loads a batch, runs it forwards and backwards, and returns its loss."""
+
+    def before_update(self, done: float) -> None:  # noqa: B027
+        """Runs before the optimisers step, with the share of the stage that is done; for schedules and clipping."""
+
+    def after_update(self, updates: int) -> None:  # noqa: B027
+        """Runs after the optimisers step, with the number of updates so far; for averaged weights."""
+
+    def after_epoch(self, epoch: int) -> None:  # noqa: B027
+        """Runs in every process after each epoch, counted from 0; for validation."""
+
+
+def fit(
+    task: Task, runtime: Runtime, *, seed: int, checkpoints: Path | None = None, batches_per_step: int | None = None
+) -> list[float]:
+    """Trains a task, going on from its checkpoint if there is one. A finished stage is only loaded.
+
+    Args:
+        task: The stage to train.
+        runtime: The device and the processes.
+        seed: Fixes every batch. The caller seeds the initial weights.
+        checkpoints: The run's folder of checkpoints, from `training.folder.training_run`.
+        batches_per_step: Batches whose gradients are averaged for one update; by default, one for each process.
+
+    Returns:
+        The mean loss of each epoch.
+    """
+    path = None if checkpoints is None else checkpoints / f"{task.name}.pt"
+    losses = _restore(task, path) if path and path.exists() else []
+    group_size, saved = batches_per_step or runtime.processes, time.monotonic()
+    stage = zlib.crc32(task.name.encode())
+
+    with progress(f"Training the {task.name}", task.epochs - len(losses)) as advance:
+        for epoch in range(len(losses), task.epochs):
+            batches = task.batches(np.random.default_rng([seed, stage, epoch]))
+            steps, total = math.ceil(len(batches) / group_size), torch.zeros((), device=runtime.device)
+            for step in range(steps):
+                group = range(len(batches))[step * group_size : (step + 1) * group_size]
+                for index in group[runtime.rank :: runtime.processes]:
+                    rng = np.random.default_rng([seed, stage, epoch, index + 1])
+                    torch.manual_seed(int(rng.integers(2**63)))
+                    total += task.step(batches[index], rng).detach()
+                _average_gradients(task, runtime, len(group))
+                task.before_update((epoch * steps + step) / (task.epochs * steps))
+                for optimiser in task.optimisers:
+                    optimiser.step()
+                    optimiser.zero_grad()
+                task.after_update(epoch * steps + step + 1)
+                advance(1 / steps)
+            _share_buffers(task, runtime)
+            task.after_epoch(epoch)
+            losses.append(_sum(total, runtime).item() / len(batches))
+            if not math.isfinite(losses[-1]):
+                raise ActlineError(
+                    f"The {task.name}'s loss is not finite in epoch {epoch + 1}. Lower the learning rate."
+                )
+            due = epoch + 1 == task.epochs or time.monotonic() - saved > CHECKPOINT_EVERY_S
+            if path and due and runtime.rank == 0:
+                _save(task, losses, path)
+                saved = time.monotonic()
+    return losses
+
+
+def _sum(tensor: Tensor, runtime: Runtime) -> Tensor:
+    if runtime.processes == 1:
+        return tensor
+    from accelerate.utils import reduce
+
+    return reduce(tensor, "sum")
+
+
+def _average_gradients(task: Task, runtime: Runtime, batches: int) -> None:
+    if batches == 1 and runtime.processes == 1:
+        return
+    parameters = [p for optimiser in task.optimisers for group in optimiser.param_groups for p in group["params"]]
+    flat = [(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in parameters]
+    mean = _sum(torch.cat(flat), runtime) / batches
+    for parameter, gradient in zip(parameters, mean.split([len(part) for part in flat]), strict=True):
+        parameter.grad = torch.empty_like(parameter).copy_(gradient.view(parameter.shape))
+
+
+def _share_buffers(task: Task, runtime: Runtime) -> None:
+    """Gives every process the first one's running statistics, so that they all validate the same network."""
+    if runtime.processes > 1:
+        from accelerate.utils import broadcast
+
+        broadcast(list(task.networks.buffers()))
+
+
+def _save(task: Task, losses: list[float], path: Path) -> None:
+    optimisers = [optimiser.state_dict() for optimiser in task.optimisers]
+    buffer = io.BytesIO()  # PyTorch reports a full disk as a RuntimeError; Python names the cause
+    torch.save({"losses": losses, "networks": task.networks.state_dict(), "optimisers": optimisers}, buffer)
+    with atomic(path) as temporary:
+        temporary.write_bytes(buffer.getbuffer())
+
+
+def _restore(task: Task, path: Path) -> list[float]:
+    state = read_tensors(path)
+    task.networks.load_state_dict(state["networks"])
+    for optimiser, saved in zip(task.optimisers, state["optimisers"], strict=True):
+        optimiser.load_state_dict(saved)
+    log.info("Resuming the %s after epoch %d of %d.", task.name, len(state["losses"]), task.epochs)
+    return state["losses"]

@@ -1,0 +1,227 @@
+"""Decoding a video as a player shows it: upright, with square pixels, on a clock that starts at zero."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
+
+from actline.errors import ActlineError
+from actline.files import PathLike
+from actline.timeline import to_frame, to_seconds
+
+log = logging.getLogger(__name__)
+
+MAX_PIXELS = 16384 * 8192
+MAX_DURATION_S = 7 * 24 * 3600
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+
+
+class Frame(NamedTuple):
+    """A picture, `(height, width, 3)` RGB or `(height, width)` grey, and when it appears."""
+
+    time_s: float
+    image: NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """A video's facts, from its packets and not its header. Sizes are upright.
+
+    Attributes:
+        duration: Seconds until the last frame ends.
+        fps: The mean frame rate.
+        rotation: Degrees clockwise by which stored frames are turned for display.
+        first_timestamp: The file's own time of its first frame, in seconds.
+    """
+
+    frames: int
+    width: int
+    height: int
+    duration: float
+    fps: float
+    rotation: int
+    first_timestamp: float
+    codec: str
+
+
+class VideoReader:
+    """Streams a video's frames, in constant memory.
+
+    Args:
+        source: A file; with `live`, also a stream's address or a camera's device.
+        rate: Gives one frame for each row of this time grid, repeating or skipping as needed. By default, every frame.
+        short_side: Shrinks frames so that their shorter side is at most this.
+        grey: Gives grey frames, which is cheaper.
+        live: Lets FFmpeg open the network. Otherwise only local files are read, whatever a playlist says.
+        container_format: FFmpeg's name for the input, for cameras.
+
+    Attributes:
+        duration: Seconds read so far; after the last frame, the video's length.
+        damage: After the last frame, what was lost from a damaged file, or "".
+
+    Example:
+        for time_s, image in VideoReader("walk.mp4", rate=5, short_side=128): ...
+    """
+
+    def __init__(
+        self,
+        source: PathLike,
+        *,
+        rate: float | None = None,
+        short_side: int | None = None,
+        grey: bool = False,
+        live: bool = False,
+        container_format: str | None = None,
+    ) -> None:
+        self.source, self.rate, self.short_side, self.grey = source, rate, short_side, grey
+        self.live, self.container_format = live, container_format
+        self.duration, self.damage = 0.0, ""
+        self._reformatter = VideoReformatter()
+
+    def __iter__(self) -> Iterator[Frame]:
+        with _open(self.source, self.live, self.container_format) as (container, stream):
+            stream.thread_type = "SLICE" if self.live else "AUTO"
+            row = 0
+            for start, end, frame in self._spans(container, stream):
+                self.duration = end
+                if self.rate is None:
+                    yield Frame(start, self._picture(frame, stream))
+                elif (stop := max(1, to_frame(end, self.rate))) > row:
+                    image = self._picture(frame, stream)
+                    yield from (Frame(to_seconds(i, self.rate), image) for i in range(row, stop))
+                    row = stop
+        if self.damage:
+            log.warning("%s: %s", self.source, self.damage)
+
+    def _spans(self, container: InputContainer, stream: VideoStream) -> Iterator[tuple[float, float, av.VideoFrame]]:
+        """Yields each frame with the times between which it is on the screen."""
+        origin, step = _origin(container), _nominal_step(stream)
+        shown, since = None, 0.0
+        for frame in self._decode(container, stream):
+            time_s = since + step * (shown is not None) if frame.pts is None else max(frame.time - origin, 0.0)
+            if shown is not None:
+                if time_s <= since:
+                    # The clock jumped back, as in joined recordings, or frames share a stamp. Play on.
+                    origin -= (since + step - time_s) * (since - time_s > 1)
+                    time_s = since + (step if since - time_s > 1 else step / 100)
+                _check_duration(self.source, 0 if self.live else time_s)
+                yield since, time_s, shown
+            shown, since = frame, time_s
+        if shown is None:
+            raise ActlineError(f"{self.source}: no frame could be decoded. Check that it plays, or copy it again.")
+        end = since + (float(shown.duration * shown.time_base) if shown.duration and shown.time_base else step)
+        promised = _promised_duration(container, stream)
+        if not self.live and promised - end > max(1.5 * step, 0.02):
+            self.damage = f"cut short: {end:.2f} s of {promised:.2f} s could be decoded, and that part is used."
+        yield since, end, shown
+
+    def _decode(self, container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+        self.damage = ""
+        for packet in _packets(container, stream):
+            try:
+                yield from stream.decode(packet)
+            except av.FFmpegError:
+                self.damage = "some frames are damaged; those that could be decoded are used."
+            if packet is not None and packet.is_corrupt:
+                self.damage = "damaged or cut short; the frames that could be decoded are used."
+
+    def _picture(self, frame: av.VideoFrame, stream: VideoStream) -> NDArray[np.uint8]:
+        width, height = frame.width * float(stream.sample_aspect_ratio or 1), frame.height
+        scale = min(1, (self.short_side or np.inf) / min(width, height))
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        pixels = "gray" if self.grey else "rgb24"
+        image = self._reformatter.reformat(frame, *size, pixels, interpolation="AREA", threads=1).to_ndarray()
+        turns, mirrored = _orientation(frame)
+        image = cv2.flip(image, 0) if mirrored else image
+        return np.ascontiguousarray(cv2.rotate(image, _TURNS[turns]) if turns else image, dtype=np.uint8)
+
+
+def probe(path: PathLike) -> VideoInfo:
+    """Reads a video's facts. It goes through the whole file, but decodes only the first frame."""
+    with _open(path) as (container, stream):
+        origin, step, tick = _origin(container), _nominal_step(stream), float(stream.time_base or 0)
+        reader = VideoReader(path)
+        first = next(reader._spans(container, stream))[2]
+        height, width = reader._picture(first, stream).shape[:2]
+        codec = stream.codec_context.codec.canonical_name
+    with _open(path) as (container, stream):
+        count, end = 0, 0.0
+        for packet in _packets(container, stream):
+            if packet is not None and not packet.is_discard:
+                count += 1
+                start = (count - 1) * step if packet.pts is None else packet.pts * tick - origin
+                end = max(end, start + (packet.duration * tick if packet.duration else step))
+    _check_duration(path, end)
+    start = 0.0 if first.pts is None else first.time
+    fps = count / max(end - max(start - origin, 0), step)
+    return VideoInfo(count, width, height, end, fps, -90 * _orientation(first)[0] % 360, start, codec)
+
+
+@contextmanager
+def _open(
+    source: PathLike, live: bool = False, container_format: str | None = None
+) -> Iterator[tuple[InputContainer, VideoStream]]:
+    if not live and not Path(source).is_file():
+        raise ActlineError(f"{source} does not exist, or is not a file.")
+    address, options = (str(source), {}) if live else (f"file:{source}", {"protocol_whitelist": "file"})
+    try:
+        container = av.open(address, "r", container_format, options=options, metadata_errors="replace")
+    except (av.FFmpegError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise ActlineError(f"{source} cannot be read as a video ({reason}). Check that it plays.") from error
+    with container:
+        stream = container.streams.best("video")
+        if not isinstance(stream, VideoStream) or stream.codec_context is None:
+            raise ActlineError(f"{source} holds no video that can be decoded.")
+        if stream.width * stream.height > MAX_PIXELS:
+            raise ActlineError(f"{source} is {stream.width}×{stream.height}; the limit is 16384×8192. Scale it down.")
+        yield container, stream
+
+
+def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet | None]:
+    """Yields the packets up to the end or the break in the file, then None, which drains a decoder."""
+    with suppress(av.FFmpegError):
+        yield from (packet for packet in container.demux(stream) if packet.size)
+    yield None
+
+
+def _origin(container: InputContainer) -> float:
+    """The file's time at which a player's clock reads zero: the start of its earliest stream, sound included."""
+    return (container.start_time or 0) / av.time_base
+
+
+def _nominal_step(stream: VideoStream) -> float:
+    return 1 / float(stream.guessed_rate or stream.average_rate or 25)
+
+
+def _promised_duration(container: InputContainer, stream: VideoStream) -> float:
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    if tag := stream.metadata.get("DURATION"):  # Matroska keeps a stream's end in a tag
+        clock = sum(float(part) * 60**power for power, part in enumerate(reversed(tag.split(":"))))
+        return clock - _origin(container)
+    return (container.duration or 0) / av.time_base - _origin(container) if len(container.streams) == 1 else 0
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
+    """Returns the quarter turns anticlockwise that show a frame, and whether to flip it top to bottom first."""
+    data = frame.side_data.get("DISPLAYMATRIX")
+    if data is None:
+        return 0, False
+    (a, b, _), (c, d, _), _ = np.frombuffer(bytes(data), np.int32).reshape(3, 3).tolist()
+    return round(frame.rotation / 90) % 4, a * d < b * c
+
+
+def _check_duration(source: PathLike, time_s: float) -> None:
+    if time_s > MAX_DURATION_S:
+        raise ActlineError(f"{source} has timestamps past the limit of seven days. Cut it, or encode it again.")
