@@ -11,6 +11,7 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
@@ -136,7 +137,9 @@ class VideoReader:
                 self.damage = "damaged or cut short; the frames that could be decoded are used."
 
     def _picture(self, frame: av.VideoFrame, stream: VideoStream) -> NDArray[np.uint8]:
-        width, height = frame.width * float(stream.sample_aspect_ratio or 1), frame.height
+        # A pixel shape within 2% of square is a scaler's rounding, not an anamorphic picture.
+        aspect = float(stream.sample_aspect_ratio or 1)
+        width, height = frame.width * (aspect if abs(aspect - 1) > 0.02 else 1), frame.height
         scale = min(1, (self.short_side or np.inf) / min(width, height))
         size = max(1, round(width * scale)), max(1, round(height * scale))
         pixels = "gray" if self.grey else "rgb24"
@@ -180,8 +183,9 @@ def _open(
         reason = getattr(error, "strerror", error)
         raise ActlineError(f"{source} cannot be read as a video ({reason}). Check that it plays.") from error
     with container:
-        stream = container.streams.best("video")
-        if not isinstance(stream, VideoStream) or stream.codec_context is None:
+        # The first video stream is the one that players open; cover art is a video stream too.
+        stream = next((s for s in container.streams.video if not s.disposition & Disposition.attached_pic), None)
+        if stream is None or stream.codec_context is None:
             raise ActlineError(f"{source} holds no video that can be decoded.")
         if stream.width * stream.height > MAX_PIXELS:
             raise ActlineError(f"{source} is {stream.width}×{stream.height}; the limit is 16384×8192. Scale it down.")
