@@ -1,0 +1,22 @@
+"""Self-contained HTML pages: one file, no requests, and every value escaped.
+
+A page is a template in `templates/` that extends `page.html` and may use the macros of `pieces.html`.
+"""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from actline.files import PathLike, write_text
+
+
+def write_page(path: PathLike, template: str, *, title: str, **values: Any) -> None:
+    """Fills a template of `templates/` with values, and writes it."""
+    write_text(path, _environment().get_template(template).render(title=title, **values))
+
+
+@cache
+def _environment() -> Environment:
+    loader = PackageLoader("actline.report")
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
