@@ -4,6 +4,7 @@ On a grid of `rate` rows a second, row `i` spans `[i / rate, (i + 1) / rate)` an
 picture, and takes the label, of that moment.
 """
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,12 +19,16 @@ BACKGROUND = "background"
 MODEL_SOURCE = "model"
 
 Unit = Literal["seconds", "frames"]
+OverlapRule = Literal["later", "shorter", "combine"]
+
+# Times closer than this are the same time.
+_EPSILON = 1e-6
 
 
 def to_frame(time_s: float, rate: float) -> int:
     """Returns the first row whose centre is at or after a time; for a duration, the number of rows in it."""
     # The margin keeps a time that is exactly a row's centre from going either way by rounding error.
-    return math.ceil(time_s * rate - 0.5 - 1e-6)
+    return math.ceil(time_s * rate - 0.5 - _EPSILON)
 
 
 def to_seconds(frame: float, rate: float) -> float:
@@ -141,10 +146,35 @@ class Timeline(Sequence[Segment]):
         pairs: list[tuple[Segment, Segment]] = []
         running: dict[str, Segment] = {}
         for segment in (s for s in self if s.duration > 0):
-            running = {label: s for label, s in running.items() if s.end > segment.start + 1e-6}
+            running = {label: s for label, s in running.items() if s.end > segment.start + _EPSILON}
             pairs += [(s, segment) for s in running.values() if s.label != segment.label]
             running[segment.label] = max(segment, running.get(segment.label, segment), key=lambda s: s.end)
         return pairs
+
+    def flattened(self, rule: OverlapRule = "later", extent: float | None = None) -> "Timeline":
+        """Returns spans that tile the extent: gaps become background, points go, and equal neighbours are joined.
+
+        Args:
+            rule: Which label overlapping time takes: that of the segment that starts later, that of the shorter
+                one, or all of them joined by "+".
+            extent: Cuts or pads the result to this length.
+        """
+        extent = self.extent if extent is None else extent
+        cuts = sorted({0, extent, *(time for s in self for time in (s.start, s.end) if time < extent)})
+        waiting, active = list(reversed(self.segments)), list[Segment]()
+        spans: list[Segment] = []
+        for start, end in itertools.pairwise(cuts):
+            while waiting and waiting[-1].start <= start:
+                active.append(waiting.pop())
+            active = [s for s in active if s.end > start]
+            winner = _winner(active, rule)
+            if spans and (
+                end - start < _EPSILON or (spans[-1].label, spans[-1].source) == (winner.label, winner.source)
+            ):
+                spans[-1] = replace(spans[-1], end=end)
+            else:
+                spans.append(Segment(start, end, winner.label, "", winner.confidence, winner.source, winner.origin))
+        return Timeline(spans, self.video, extent, self.unit, self.groups)
 
     def to_frames(self, rate: float | None = None, count: int | None = None) -> NDArray[np.object_]:
         """Returns one label a row, with gaps as background. Where segments overlap, the later start wins.
@@ -158,7 +188,7 @@ class Timeline(Sequence[Segment]):
         if rate is None:
             raise ActlineError("Times in seconds need a frame rate to become frames. Pass --fps.")
         labels = np.full(to_frame(self.extent, rate) if count is None else count, BACKGROUND, dtype=object)
-        for segment in sorted(self, key=lambda s: (s.start, -s.end)):
+        for segment in self.flattened():
             labels[to_frame(segment.start, rate) : to_frame(segment.end, rate)] = segment.label
         return labels
 
@@ -171,6 +201,17 @@ class Timeline(Sequence[Segment]):
         segments = (Segment(int(a), int(b), str(values[a])) for a, b in zip(*runs(values), strict=True))
         timeline = cls(segments, video, len(values), "frames")
         return timeline if rate is None else timeline.in_seconds(rate)
+
+
+def _winner(active: list[Segment], rule: OverlapRule) -> Segment:
+    """Chooses among simultaneous segments. A person's label beats a model's, and an action beats background."""
+    if len(active) <= 1:
+        return active[0] if active else Segment(0, 0, BACKGROUND)
+    active = [s for s in active if s.source != MODEL_SOURCE] or active
+    active = [s for s in active if s.label != BACKGROUND] or active
+    if rule == "combine":
+        return replace(active[0], label="+".join(sorted({s.label for s in active})))
+    return min(active, key=lambda s: (s.duration, -s.start) if rule == "shorter" else (-s.start, s.duration))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Decoding a video as a player shows it: upright, with square pixels, on a clock that starts at zero."""
 
+import itertools
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 
 from actline.errors import ActlineError
 from actline.files import PathLike
-from actline.timeline import to_frame, to_seconds
+from actline.timeline import to_frame
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,8 @@ class VideoReader:
 
     Args:
         source: A file; with `live`, also a stream's address or a camera's device.
-        rate: Gives one frame for each row of this time grid, repeating or skipping as needed. By default, every frame.
+        rate: Gives one frame for each row of this time grid, repeating or skipping as needed; each keeps its
+            own time. By default, every frame.
         short_side: Shrinks frames so that their shorter side is at most this.
         grey: Gives grey frames, which is cheaper.
         live: Lets FFmpeg open the network. Otherwise only local files are read, whatever a playlist says.
@@ -98,8 +100,7 @@ class VideoReader:
                 if self.rate is None:
                     yield Frame(start, self._picture(frame, stream))
                 elif (stop := max(1, to_frame(end, self.rate))) > row:
-                    image = self._picture(frame, stream)
-                    yield from (Frame(to_seconds(i, self.rate), image) for i in range(row, stop))
+                    yield from itertools.repeat(Frame(start, self._picture(frame, stream)), stop - row)
                     row = stop
         if self.damage:
             log.warning("%s: %s", self.source, self.damage)

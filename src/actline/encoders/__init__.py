@@ -1,0 +1,1 @@
+"""Frames to features: the encoders, their registry and their cache."""

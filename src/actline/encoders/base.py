@@ -1,0 +1,65 @@
+"""What an encoder is."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from actline.video import Frame, VideoReader, prefetch
+
+Rows = NDArray[np.float32]
+
+_BATCH = 16
+
+
+class Encoding(ABC):
+    """An encoder at work on one video. In the end it has given one row for each frame, however they were batched."""
+
+    @abstractmethod
+    def push(self, frames: Sequence[Frame]) -> Sequence[Rows]:
+        """Takes the next frames, and returns the rows that are now complete, which may be none."""
+
+    def finish(self) -> Sequence[Rows]:
+        """Returns the rows that were waiting for frames that will not come."""
+        return []
+
+
+class Encoder(ABC):
+    """Turns frames, sampled on a time grid, into one row of features each.
+
+    Attributes:
+        name: What `--encoder` calls it, for messages.
+        identity: Differs whenever the features would: the name with a version, revision or digest of the weights.
+        rate: Rows a second, unless the user chooses another.
+        short_side: Frames are shrunk to this before it sees them; None leaves them whole.
+        grey: Whether it takes grey frames instead of RGB.
+        lookahead: How many later frames a row waits for.
+        folder: Where its own files are, if it came from a local folder. They are copied into a segmenter.
+    """
+
+    name: str
+    identity: str
+    rate: float
+    short_side: int | None = None
+    grey: bool = False
+    lookahead: int = 0
+    folder: Path | None = None
+
+    @abstractmethod
+    def start(self, rate: float) -> Encoding:
+        """Begins a video that is sampled at `rate`."""
+
+    def side_input(self, video: Path) -> Any:
+        """Identifies, as JSON values, anything besides the video's bytes that `encode` reads; for the cache."""
+        return None
+
+    def encode(self, reader: VideoReader) -> Iterator[Rows]:
+        """Yields a video's rows, reading it to its end. Decoding runs ahead in a thread."""
+        encoding, frames = self.start(reader.rate or self.rate), iter(reader)
+        for batch in prefetch(iter(lambda: list(itertools.islice(frames, _BATCH)), []), depth=2):
+            yield from encoding.push(batch)
+        yield from encoding.finish()
