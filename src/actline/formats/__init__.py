@@ -1,0 +1,7 @@
+"""Annotation files in and out. Every reader gives timelines, and every writer takes them."""
+
+from actline.formats.options import ReadOptions
+from actline.formats.reading import read_annotations
+from actline.formats.writing import WRITERS, write_annotations
+
+__all__ = ["WRITERS", "ReadOptions", "read_annotations", "write_annotations"]

@@ -1,0 +1,30 @@
+"""What a user can say about an annotation file that the file leaves open."""
+
+from typing import Literal
+
+from pydantic import PositiveFloat
+
+from actline.settings import Settings
+
+TimeUnit = Literal["seconds", "milliseconds", "frames"]
+FormatName = Literal[
+    "table", "frames", "json", "elan", "elan-tab", "boris", "boris-export", "label-studio", "cvat", "activitynet",
+    "vtt", "srt", "audacity",
+]  # fmt: skip
+
+
+class ReadOptions(Settings):
+    """How to read annotations. What a file says itself, in a header or a setting, comes first."""
+
+    fps: PositiveFloat | None = None
+    """Frames a second, for frame numbers and for feature files."""
+    unit: TimeUnit | None = None
+    """What plain numbers count, in a table whose header doesn't say. By default, seconds."""
+    last_frame: Literal["included", "excluded"] | None = None
+    """Whether a table's end frame belongs to its segment. By default it doesn't."""
+    track: str | None = None
+    """Use only this track: an ELAN tier, a BORIS subject or a value of the track column."""
+    label_column: str | None = None
+    """The header of the column that holds the action, where it has an unusual name."""
+    labels_format: FormatName | None = None
+    """The annotations' format. By default it is recognised from the content."""
