@@ -1,7 +1,10 @@
 """One colour for each label, the same in reports, pictures, overlays and the review page."""
 
-import colorsys
+import itertools
 from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
 
 from actline.timeline import BACKGROUND
 
@@ -11,16 +14,13 @@ _FIRST = (
     *("#3f7fd6", "#f5a142", "#2a9d78", "#d9485f", "#a58be8", "#ead54e", "#64c7e3", "#93603f", "#f29bc4", "#8cc152"),
     *("#27497f", "#c4600f", "#9fe0c8", "#8e2c57", "#6a45b8", "#8f8a1f", "#14727f", "#e3c0a0", "#c653c0", "#3d6b2a"),
 )
-_GOLDEN_TURN = 0.381966
+_LEVELS = (32, 72, 112, 152, 192, 232)
+_SENSITIVITY = np.array([3, 4, 2])
 
 
 def colour(index: int) -> str:
     """Returns the colour of the label with this place in a list of any length, as `#rrggbb`."""
-    if index < len(_FIRST):
-        return _FIRST[index]
-    lightness, saturation = ((0.76, 0.7), (0.36, 0.5), (0.56, 0.55))[index % 3]
-    channels = colorsys.hls_to_rgb(index * _GOLDEN_TURN % 1, lightness, saturation)
-    return "#" + bytes(round(255 * channel) for channel in channels).hex()
+    return _FIRST[index] if index < len(_FIRST) else _further()[(index - len(_FIRST)) % len(_further())]
 
 
 def label_colours(labels: Iterable[str]) -> dict[str, str]:
@@ -39,3 +39,15 @@ def ink_on(hexadecimal: str) -> str:
     """Returns black or white, whichever is easier to read on a colour."""
     red, green, blue = ((channel / 255) ** 2.2 for channel in to_rgb(hexadecimal))
     return "#000000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.22 else "#ffffff"
+
+
+@cache
+def _further() -> list[str]:
+    """Returns a hundred more colours, each as far as it can be from all those before it, and none of them grey."""
+    candidates = np.array([rgb for rgb in itertools.product(_LEVELS, repeat=3) if max(rgb) - min(rgb) > 40])
+    chosen, nearest = list(_FIRST), np.full(len(candidates), np.inf)
+    for index in range(len(_FIRST) + 100):
+        if index == len(chosen):
+            chosen.append("#" + bytes(candidates[nearest.argmax()].tolist()).hex())
+        nearest = np.minimum(nearest, (candidates - to_rgb(chosen[index])) ** 2 @ _SENSITIVITY)
+    return chosen[len(_FIRST) :]
