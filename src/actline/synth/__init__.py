@@ -1,0 +1,1 @@
+"""Motion capture in, labelled video out."""
