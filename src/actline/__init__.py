@@ -16,6 +16,20 @@ _HOMES = {
     "Features": "timeline",
     "Segment": "timeline",
     "Timeline": "timeline",
+    "Segmenter": "segmentation.segmenter",
+    "read_annotations": "formats",
+    "write_annotations": "formats",
+    "convert": "workflows.convert",
+    "crossval": "workflows.crossval",
+    "demo": "workflows.demo",
+    "evaluate": "workflows.evaluate",
+    "export": "workflows.exchange",
+    "extract": "workflows.extract",
+    "import_checkpoint": "workflows.exchange",
+    "inspect": "workflows.inspect",
+    "load": "workflows.load",
+    "predict": "workflows.predict",
+    "train": "workflows.train",
 }
 __all__ = sorted(_HOMES)
 

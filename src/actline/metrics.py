@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
-from actline.timeline import BACKGROUND, Segment, Timeline
+from actline.timeline import BACKGROUND, MODEL_SOURCE, Segment, Timeline
 
 THRESHOLDS = (10, 25, 50)
 
@@ -75,6 +75,8 @@ class Scores:
 def count(truth: Timeline, predicted: Timeline, background: Collection[str] = ()) -> Counts:
     """Compares two timelines in one unit, over the truth's extent. Gaps in either are background.
 
+    Time that the truth marks as a model's own unchecked prediction is not scored.
+
     Args:
         truth: What happened.
         predicted: What a model said.
@@ -82,10 +84,12 @@ def count(truth: Timeline, predicted: Timeline, background: Collection[str] = ()
     """
     true_spans, predicted_spans = truth.flattened(), predicted.flattened(extent=truth.extent)
     skipped = {BACKGROUND, *background}
+    true_spans = Timeline(s for s in true_spans if s.source != MODEL_SOURCE)
+    near = list(_overlapping(true_spans, predicted_spans))
     true = [s for s in true_spans if s.label not in skipped]
-    guessed = [s for s in predicted_spans if s.label not in skipped]
+    guessed = [s for s, candidates in near if candidates and s.label not in skipped]
     confusion: dict[tuple[str, str], float] = {}
-    for guess, candidates in _overlapping(true_spans, predicted_spans):
+    for guess, candidates in near:
         for span in candidates:
             pair = span.label, guess.label
             confusion[pair] = confusion.get(pair, 0) + _intersection(span, guess)

@@ -60,17 +60,19 @@ def named_files(folder: Path, suffixes: Iterable[str]) -> dict[str, Path]:
     return _unique([path.relative_to(folder).with_suffix("").as_posix() for path in paths], paths)
 
 
-def named_inputs(inputs: Iterable[PathLike], suffixes: Iterable[str]) -> dict[str, Path]:
+def named_inputs(inputs: PathLike | Iterable[PathLike], suffixes: Iterable[str]) -> dict[str, Path]:
     """Expands files and folders, and names them for output: by stem, or with their folders if stems repeat."""
     suffixes = sorted(suffixes)
     paths: dict[Path, None] = {}
-    for given in map(Path, inputs):
+    for given in map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs):
         if not given.exists():
             raise ActlineError(f"{given} does not exist.")
         found = find_files(given, suffixes) if given.is_dir() else [given]
         if not found:
             raise ActlineError(f"{given} holds no file ending in {', '.join(suffixes)}.")
         paths.update(dict.fromkeys(Path(os.path.abspath(path)) for path in found))  # noqa: PTH100 (keeps links' names)
+    if not paths:
+        raise ActlineError("Give at least one file or folder to work on.")
     names = [path.stem for path in paths]
     if len(set(names)) < len(names):
         root = os.path.commonpath([path.parent for path in paths])
@@ -83,3 +85,8 @@ def _unique(names: Sequence[str], paths: Sequence[Path]) -> dict[str, Path]:
         files = " and ".join(str(path) for name, path in zip(names, paths, strict=True) if name == repeated)
         raise ActlineError(f"{files} would both be called '{repeated}'. Rename or move one.")
     return dict(zip(names, paths, strict=True))
+
+
+def listing(names: Sequence[str], most: int = 20) -> str:
+    """Joins names for a message, and counts those that would make it too long."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -39,6 +39,7 @@ def progress(description: str, total: float | None) -> Iterator[Advance]:
         from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+        # Rich stacks a bar that starts inside another beneath it.
         with Progress(*columns, TimeRemainingColumn(), console=console, transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(description, total=total)
             yield lambda amount: bar.advance(task, amount)

@@ -30,6 +30,10 @@ class Settings(BaseModel):
         """Returns only the values that were set, so that they can be laid over a preset."""
         return self.model_dump(exclude_unset=True)
 
+    def given_to(self, part: type["Settings"]) -> dict[str, Any]:
+        """Returns the values that were set and that belong to one of this class's bases."""
+        return {key: value for key, value in self.given().items() if key in part.model_fields}
+
     @classmethod
     def _explain(cls, fault: dict[str, Any]) -> str:
         name = ".".join(map(str, fault["loc"]))

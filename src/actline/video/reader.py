@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -44,6 +45,7 @@ class VideoInfo:
         fps: The mean frame rate.
         rotation: Degrees clockwise by which stored frames are turned for display.
         first_timestamp: The file's own time of its first frame, in seconds.
+        missing: Seconds that the header promises beyond `duration`, in a file that was cut short.
     """
 
     frames: int
@@ -54,6 +56,7 @@ class VideoInfo:
     rotation: int
     first_timestamp: float
     codec: str
+    missing: float
 
 
 class VideoReader:
@@ -107,24 +110,20 @@ class VideoReader:
 
     def _spans(self, container: InputContainer, stream: VideoStream) -> Iterator[tuple[float, float, av.VideoFrame]]:
         """Yields each frame with the times between which it is on the screen."""
-        origin, step = _origin(container), _nominal_step(stream)
+        clock = _Clock(container, stream)
         shown, since = None, 0.0
         for frame in self._decode(container, stream):
-            time_s = since + step * (shown is not None) if frame.pts is None else max(frame.time - origin, 0.0)
+            time_s = clock.time(None if frame.pts is None else frame.time)
             if shown is not None:
-                if time_s <= since:
-                    # The clock jumped back, as in joined recordings, or frames share a stamp. Play on.
-                    origin -= (since + step - time_s) * (since - time_s > 1)
-                    time_s = since + (step if since - time_s > 1 else step / 100)
+                time_s = max(time_s, since + clock.step / 100)
                 _check_duration(self.source, 0 if self.live else time_s)
                 yield since, time_s, shown
             shown, since = frame, time_s
         if shown is None:
             raise ActlineError(f"{self.source}: no frame could be decoded. Check that it plays, or copy it again.")
-        end = since + (float(shown.duration * shown.time_base) if shown.duration and shown.time_base else step)
-        promised = _promised_duration(container, stream)
-        if not self.live and promised - end > max(1.5 * step, 0.02):
-            self.damage = f"cut short: {end:.2f} s of {promised:.2f} s could be decoded, and that part is used."
+        end = since + (float(shown.duration * shown.time_base) if shown.duration and shown.time_base else clock.step)
+        if not self.live and (missing := _missing(container, stream, end)):
+            self.damage = f"cut short: {end:.2f} s of {end + missing:.2f} s could be decoded, and that part is used."
         yield since, end, shown
 
     def _decode(self, container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
@@ -152,23 +151,52 @@ class VideoReader:
 
 def probe(path: PathLike) -> VideoInfo:
     """Reads a video's facts. It goes through the whole file, but decodes only the first frame."""
+    edges, reader = frame_edges(path), VideoReader(path)
     with _open(path) as (container, stream):
-        origin, step, tick = _origin(container), _nominal_step(stream), float(stream.time_base or 0)
-        reader = VideoReader(path)
         first = next(reader._spans(container, stream))[2]
         height, width = reader._picture(first, stream).shape[:2]
-        codec = stream.codec_context.codec.canonical_name
+        frames, duration = len(edges) - 1, float(edges[-1])
+        return VideoInfo(
+            frames=frames,
+            width=width,
+            height=height,
+            duration=duration,
+            fps=frames / max(duration - float(edges[0]), 1e-6),
+            rotation=-90 * _orientation(first)[0] % 360,
+            first_timestamp=0.0 if first.pts is None else first.time,
+            codec=stream.codec_context.codec.canonical_name,
+            missing=_missing(container, stream, duration),
+        )
+
+
+def frame_edges(path: PathLike) -> NDArray[np.float64]:
+    """Returns the time at which each frame appears, and then the time at which the last one ends. Decodes nothing."""
     with _open(path) as (container, stream):
-        count, end = 0, 0.0
+        clock, tick = _Clock(container, stream), float(stream.time_base or 0)
+        starts, end = array("d"), 0.0
         for packet in _packets(container, stream):
             if packet is not None and not packet.is_discard:
-                count += 1
-                start = (count - 1) * step if packet.pts is None else packet.pts * tick - origin
-                end = max(end, start + (packet.duration * tick if packet.duration else step))
+                starts.append(clock.time(None if packet.pts is None else packet.pts * tick))
+                end = max(end, starts[-1] + (packet.duration * tick if packet.duration else clock.step))
     _check_duration(path, end)
-    start = 0.0 if first.pts is None else first.time
-    fps = count / max(end - max(start - origin, 0), step)
-    return VideoInfo(count, width, height, end, fps, -90 * _orientation(first)[0] % 360, start, codec)
+    return np.append(np.sort(starts), end)
+
+
+class _Clock:
+    """Turns a file's timestamps into a player's time, which is zero at the start of the earliest stream."""
+
+    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
+        self.origin, self.step = _origin(container), _nominal_step(stream)
+        self._latest = -self.step
+
+    def time(self, stamp: float | None) -> float:
+        following = self._latest + self.step
+        time_s = following if stamp is None else max(stamp - self.origin, 0.0)
+        # In joined recordings the stamps start again, and players play on. Reordered frames step back much less.
+        if time_s < self._latest - max(1, 20 * self.step) and stamp is not None:
+            self.origin, time_s = stamp - following, following
+        self._latest = max(self._latest, time_s)
+        return time_s
 
 
 @contextmanager
@@ -201,12 +229,16 @@ def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Pack
 
 
 def _origin(container: InputContainer) -> float:
-    """The file's time at which a player's clock reads zero: the start of its earliest stream, sound included."""
     return (container.start_time or 0) / av.time_base
 
 
 def _nominal_step(stream: VideoStream) -> float:
     return 1 / float(stream.guessed_rate or stream.average_rate or 25)
+
+
+def _missing(container: InputContainer, stream: VideoStream, duration: float) -> float:
+    missing = _promised_duration(container, stream) - duration
+    return missing if missing > max(1.5 * _nominal_step(stream), 0.02) else 0.0
 
 
 def _promised_duration(container: InputContainer, stream: VideoStream) -> float:

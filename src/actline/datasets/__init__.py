@@ -1,0 +1,1 @@
+"""A folder of recordings and its labels, checked before anything is trained on it."""

@@ -1,0 +1,66 @@
+"""Finding a data folder's labels, and checking that they give one action at a time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from actline.datasets.options import LabelOptions
+from actline.errors import ActlineError, problems_of
+from actline.formats import read_annotations
+from actline.formats.mstcn import find_part, read_mapping
+from actline.formats.reading import SUFFIXES
+from actline.timeline import BACKGROUND, MODEL_SOURCE, Timeline
+
+
+def find_labels(folder: Path) -> Path | None:
+    """Returns a data folder's `labels.csv`, else its `groundTruth` folder, else its one `labels.*` of any format."""
+    if found := find_part(folder, "labels.csv") or find_part(folder, "groundTruth"):
+        return found
+    others = [path for suffix in sorted(SUFFIXES) if (path := find_part(folder, f"labels{suffix}"))]
+    if len(others) > 1:
+        raise ActlineError(f"{folder} has both {others[0].name} and {others[1].name}. Choose one with --labels.")
+    return others[0] if others else None
+
+
+def read_labels(
+    path: Path, root: Path, options: LabelOptions, problems: list[str]
+) -> tuple[list[Timeline], list[str] | None]:
+    """Reads true labels, and adds every fault to `problems`.
+
+    Returns:
+        The timelines that could be read, and the classes of `root`'s `mapping.txt`, if it has one.
+    """
+    timelines, classes, mapping = [], None, find_part(root, "mapping.txt")
+    try:
+        classes = read_mapping(mapping) if mapping else None
+    except ActlineError as error:
+        problems += problems_of(error)
+    try:
+        timelines = read_annotations(path, options)
+    except ActlineError as error:
+        problems += problems_of(error)
+        timelines = getattr(error, "timelines", [])
+    for timeline in timelines:
+        if options.overlaps is None:
+            problems += overlap_problems(timeline)
+        if classes is not None:
+            unknown = {s.label: s for s in reversed(timeline) if s.label not in (*classes, BACKGROUND)}
+            problems += [
+                f"{s.origin}: '{s.label}' is not in {mapping}. Correct it, or add it." for s in unknown.values()
+            ]
+    return timelines, classes
+
+
+def overlap_problems(timeline: Timeline) -> Iterator[str]:
+    """Describes each pair of a person's labels that claim the same moment."""
+    for first, second in replace(timeline, segments=tuple(s for s in timeline if s.source != MODEL_SOURCE)).overlaps():
+        remedy = "Choose a track with --track" if first.track != second.track else "Change one"
+        yield (
+            f"{first.origin} ('{first.label}') and {second.origin} ('{second.label}') overlap, and a moment has one "
+            f"action. {remedy}, or pass --overlaps later, shorter or combine."
+        )
+
+
+def is_slightly_off(frames: float, expected: float) -> bool:
+    """Says whether two counts of one video's frames differ by no more than extractors ordinarily lose at the ends."""
+    return abs(frames - expected) <= min(max(16, 0.005 * expected), max(1, 0.2 * expected))

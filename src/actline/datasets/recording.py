@@ -1,0 +1,97 @@
+"""One labelled recording, with its labels checked against its video or its features."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from actline.datasets.labels import is_slightly_off
+from actline.datasets.options import DataOptions
+from actline.errors import ActlineError, Problems
+from actline.formats.arrays import check_values, read_features
+from actline.timeline import Timeline, to_frame, to_seconds
+from actline.video import frame_edges, probe
+
+log = logging.getLogger(__name__)
+
+_UNITS = "If the times are not seconds, say so with --unit frames or --unit milliseconds; check --fps too."
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A video or a feature file, and what happens in it.
+
+    Attributes:
+        truth: Spans that tile the labelled time. In seconds, unless the features have no rate.
+        rate: A feature file's rows a second, where known.
+        encoder: What made a feature file, where known.
+    """
+
+    name: str
+    path: Path
+    truth: Timeline
+    rate: float | None = None
+    encoder: str | None = None
+
+
+def video_recording(name: str, path: Path, labels: Timeline, options: DataOptions) -> Recording:
+    """Puts labels on a video's clock. Frame numbers without `--fps` are the video's own frames."""
+    video = probe(path)
+    if labels.unit == "frames":
+        edges = frame_edges(path)
+        edges[0] = 0
+
+        def seconds(frame: float) -> float:
+            return float(np.interp(frame, np.arange(len(edges)), edges)) + max(frame - video.frames, 0) / video.fps
+
+        segments = [replace(s, start=seconds(s.start), end=seconds(s.end)) for s in labels]
+        labels = Timeline(segments, name, labels.duration and seconds(labels.duration), "seconds", labels.groups)
+    return Recording(name, path, _fitted(labels, name, path, video.duration, video.fps, video.missing, options))
+
+
+def feature_recording(
+    name: str, path: Path, labels: Timeline, options: DataOptions, width: int, features_first: bool
+) -> Recording:
+    """Puts labels on a feature file's rows."""
+    features = read_features(path, width, features_first=features_first)
+    check_values(features.values, str(path), width)
+    rate = features.rate or options.fps
+    if labels.unit == "seconds" and rate is None:
+        raise ActlineError("The labels are in seconds, and feature files carry no rate. Pass their rate with --fps.")
+    if labels.unit == "frames" and features.rate:
+        raise ActlineError("The labels are frame numbers. Pass the frame rate at which they count with --fps.")
+    length = features.duration or to_seconds(len(features), rate or 1)
+    return Recording(name, path, _fitted(labels, name, path, length, rate or 1, 0, options), rate, features.encoder)
+
+
+def _fitted(
+    labels: Timeline, name: str, path: Path, length: float, rate: float, missing: float, options: DataOptions
+) -> Timeline:
+    """Cuts labels that are a little too long, with a notice, and refuses those that cannot be this recording's."""
+    frames, unit = to_frame(length, rate), labels.unit
+    extent = min(labels.extent, length) if labels.duration else length
+    if labels.duration and (count := to_frame(labels.duration, rate)) != frames:
+        if not is_slightly_off(count, to_frame(length + missing, rate)):
+            raise ActlineError(
+                f"{labels[0].origin if labels else name}: the labels cover {count} frames, and {path} has {frames}. "
+                "They are of another video or another rate: resample one of the two, or check --fps."
+            )
+        log.warning(
+            "%s has %d frames and labels for %d; the first %d are used.", name, frames, count, min(frames, count)
+        )
+    elif late := [s for s in labels if to_frame(s.end, rate) > frames]:
+        # People round a last end up to a whole second.
+        slack = missing + max(1.0 if unit == "seconds" else 0, to_seconds(min(16, 0.2 * frames), rate))
+        if wrong := [s for s in late if s.end > length + slack]:
+            raise Problems(
+                f"{s.origin}: '{s.label}' ends at {s.end:g}, and {path} ends at {length:g} {unit}. Correct it. {_UNITS}"
+                for s in wrong
+            )
+        for s in late:
+            log.warning("%s: '%s' ends at %g and is cut where %s ends, at %g.", s.origin, s.label, s.end, name, length)
+    if points := [s for s in labels if s.duration == 0]:
+        log.warning(
+            "%s: %d point events, such as '%s', last no time and are not used.", name, len(points), points[0].label
+        )
+    return replace(labels, video=name).flattened(options.overlaps or "later", extent)

@@ -1,0 +1,111 @@
+"""Feature files: `.npy` arrays either way round, and the `.features.json` that actline writes beside its own."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from actline.errors import ActlineError
+from actline.files import write_text
+from actline.timeline import Features
+
+FACTS_SUFFIX = ".features.json"
+FORMAT_VERSION = 1
+
+_NUMBERS_AT_ONCE = 2**24
+_LARGEST = 1e18
+
+
+def open_array(path: Path) -> NDArray[np.floating]:
+    """Maps a two-dimensional array of numbers as it is stored. Pickles are never loaded."""
+    try:
+        values = npy.open_memmap(path, "r")
+    except FileNotFoundError:
+        raise ActlineError(f"{path} does not exist.") from None
+    except (ValueError, EOFError, SyntaxError, TokenError) as error:
+        raise ActlineError(
+            f"{path} is cut short, or is not a plain array of numbers ({error}). Save it again with numpy.save."
+        ) from error
+    if values.ndim > 2 and values.squeeze().ndim == 2:
+        values = values.squeeze()
+    _check_form(values, str(path))
+    return values
+
+
+def read_facts(path: Path) -> dict[str, Any]:
+    """Returns what actline recorded when it extracted a feature file; nothing for other extractors' files."""
+    beside = path.with_suffix(FACTS_SUFFIX)
+    try:
+        facts = dict(json.loads(beside.read_bytes())) if beside.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise ActlineError(f"{beside} is damaged ({error}). Extract the video again.") from error
+    if facts.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise ActlineError(f"{beside} was written by a newer actline. Upgrade actline.")
+    return facts
+
+
+def read_features(path: Path, width: int | None = None, *, features_first: bool = False) -> Features:
+    """Maps a feature file as `(frames, features)`.
+
+    Args:
+        path: A `.npy` file.
+        width: The number of features, which tells the two axes apart.
+        features_first: How to read a file of another extractor where the width doesn't tell.
+    """
+    values, facts = open_array(path), read_facts(path)
+    if values.shape.count(width) == 1:
+        features_first = values.shape[0] == width
+    values = values.T if features_first and not facts else values
+    return Features(values, facts.get("rate"), facts.get("duration"), facts.get("encoder"))
+
+
+def write_rows(path: Path, rows: Iterable[NDArray[np.float32]]) -> None:
+    """Writes at least one row as a `(frames, features)` array, without holding them all."""
+    header: dict[str, Any] = {"descr": "<f4", "fortran_order": False}
+    with path.open("wb") as file:
+        for count, row in enumerate(rows, 1):
+            header["shape"] = (count, len(row))
+            if count == 1:
+                npy.write_array_header_1_0(file, header)
+            file.write(row.astype("<f4").tobytes())
+        file.seek(0)  # NumPy pads the header so that the first axis can grow in place
+        npy.write_array_header_1_0(file, header)
+
+
+def write_facts(path: Path, facts: dict[str, Any]) -> None:
+    """Records where a feature file came from."""
+    write_text(path.with_suffix(FACTS_SUFFIX), json.dumps({"format_version": FORMAT_VERSION, **facts}, indent=2) + "\n")
+
+
+def check_values(values: NDArray[np.floating], name: str, width: int) -> None:
+    """Raises unless an array is `(frames, width)` of finite numbers."""
+    _check_form(values, name)
+    if values.shape[1] != width:
+        raise ActlineError(
+            f"{name} has the shape {values.shape}, and (frames, {width}) is needed. "
+            "Use features from the extractor that made the training data."
+        )
+    step = max(1, _NUMBERS_AT_ONCE // width)
+    for start in range(0, len(values), step):
+        piece = values[start : start + step].astype(np.float32, copy=False)
+        flat = piece.ravel("K")
+        with np.errstate(over="ignore", invalid="ignore"):
+            # One quick pass: a sum is finite only if all its terms are.
+            if not np.isfinite(np.einsum("i->", flat)) and (bad := ~(np.abs(piece) < _LARGEST).all(1)).any():
+                raise ActlineError(
+                    f"{name} has NaN or infinite values, first in frame {start + bad.argmax()}. "
+                    "Extract it again, or fill those frames."
+                )
+
+
+def _check_form(values: NDArray[Any], name: str) -> None:
+    if values.ndim != 2 or values.size == 0 or values.dtype.kind not in "fiub":
+        raise ActlineError(
+            f"{name} holds {values.dtype} in the shape {values.shape}. "
+            "Features are numbers in two dimensions, frames and features, with at least one frame."
+        )

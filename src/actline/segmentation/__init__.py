@@ -1,0 +1,1 @@
+"""Action segmentation: networks, losses, self-supervision, decoding and the `Segmenter`."""

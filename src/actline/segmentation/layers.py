@@ -1,0 +1,140 @@
+"""The residual layers of DTGRM and MS-TCN.
+
+Activations are `(videos, frames, channels)`, so a 1×1 convolution is one matrix product and a neighbour is a slice.
+Edge weights are `(neighbours, videos, frames)`, so their softmax runs along whole rows.
+"""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+Past = dict[nn.Module, Tensor]
+
+_SMALLEST_SQUARED_NORM = 1e-16
+
+
+class Neighbourhood:
+    """Which frames a layer joins: `order` of them, `dilation` apart, around a frame or, if causal, ending at it."""
+
+    def __init__(self, *, order: int, dilation: int, causal: bool) -> None:
+        self.order, self.dilation = order, dilation
+        self.centre = order - 1 if causal else order // 2
+        self.before, self.after = self.centre * dilation, (order - 1 - self.centre) * dilation
+
+    def tap(self, padded: Tensor, j: int, dim: int = 1) -> Tensor:
+        """Returns the view of a padded sequence that has each frame's j-th neighbour at that frame's place."""
+        return padded.narrow(dim, j * self.dilation, padded.shape[dim] - self.before - self.after)
+
+    def taps(self, h: Tensor, padded: Tensor) -> list[Tensor]:
+        """Returns every neighbour's view, in time order. The centre's is `h` itself."""
+        return [h if j == self.centre else self.tap(padded, j) for j in range(self.order)]
+
+
+class ResidualLayer(nn.Module):
+    """h ← h + dropout(W_o · gather(neighbours of h)), where a subclass says how to gather."""
+
+    def __init__(self, *, width: int, around: Neighbourhood, dropout: float) -> None:
+        super().__init__()
+        self.around, self.dropout = around, dropout
+        self.out = nn.Linear(width, width)
+
+    def forward(self, h: Tensor, mask: Tensor | None = None, past: Past | None = None) -> Tensor:
+        """Updates every frame.
+
+        Args:
+            h: `(videos, frames, width)`.
+            mask: `(videos, frames)`: false in the padding after a short video.
+            past: For streaming: what each causal layer remembers of earlier calls. Start with an empty one.
+        """
+        if mask is not None:
+            h = h * mask.unsqueeze(-1)
+        if past is not None and self in past:
+            padded = torch.cat([past[self], h], 1)
+        else:
+            padded = F.pad(h, (0, 0, self.around.before, self.around.after))
+        if past is not None:
+            past[self] = padded[:, -self.around.before :]
+        return _add_dropped(h, self.out(self.gather(h, padded, mask)), self.dropout if self.training else 0)
+
+    def gather(self, h: Tensor, padded: Tensor, mask: Tensor | None) -> Tensor:
+        raise NotImplementedError
+
+
+class ConvolutionLayer(ResidualLayer):
+    """MS-TCN's layer: a dilated convolution."""
+
+    def __init__(self, *, width: int, around: Neighbourhood, dropout: float) -> None:
+        super().__init__(width=width, around=around, dropout=dropout)
+        self.convolution = nn.Linear(around.order * width, width)
+
+    def gather(self, h: Tensor, padded: Tensor, mask: Tensor | None) -> Tensor:
+        return self.convolution(torch.cat(self.around.taps(h, padded), -1)).relu()
+
+
+class GraphLayer(ResidualLayer):
+    """DTGRM's dilated residual graph convolution (equations 1 to 4).
+
+    Only the centre node of each graph is kept, so only the centre row of each adjacency is computed, and the
+    neighbours are mixed before the product with W instead of after it.
+
+    Args:
+        graphs: Any of "similarity", the S-Graph, and "learned", the L-Graph.
+        authors_softmax: Normalise as the authors' code does: the S-Graph over time, the L-Graph over all its entries.
+    """
+
+    def __init__(
+        self, *, width: int, around: Neighbourhood, dropout: float, graphs: Sequence[str], authors_softmax: bool
+    ) -> None:
+        super().__init__(width=width, around=around, dropout=dropout)
+        self.authors_softmax = authors_softmax
+        self.graphs = nn.ModuleDict({graph: nn.Linear(width, width) for graph in graphs})
+        if "learned" in graphs:
+            entries, bound = around.order ** (2 if authors_softmax else 1), (around.order * width) ** -0.5
+            self.edge_weight = nn.Parameter(torch.empty(around.order * entries, width).uniform_(-bound, bound))
+            self.edge_bias = nn.Parameter(torch.empty(entries, 1, 1).uniform_(-bound, bound))
+
+    def gather(self, h: Tensor, padded: Tensor, mask: Tensor | None) -> Tensor:
+        taps, results = self.around.taps(h, padded), []
+        for graph, linear in self.graphs.items():
+            edges = self._similarity(h, padded, taps, mask) if graph == "similarity" else self._learned(padded)
+            first, *others = edges.unsqueeze(-1).unbind()
+            mixed = first * taps[0]
+            for weight, tap in zip(others, taps[1:], strict=True):
+                mixed.addcmul_(weight, tap)
+            results.append(linear(mixed).relu())
+        return sum(results[1:], results[0])
+
+    def _similarity(self, h: Tensor, padded: Tensor, taps: list[Tensor], mask: Tensor | None) -> Tensor:
+        around = self.around
+        scale = (padded * padded).sum(-1).clamp_min(_SMALLEST_SQUARED_NORM).rsqrt()
+        own = around.tap(scale, around.centre)
+        earlier = [(h * taps[j]).sum(-1) * own * around.tap(scale, j) for j in range(around.centre)]
+        # The cosine of t and t + τ is the one that t + τ already has with its earlier neighbour.
+        steps = range(1, around.order - around.centre)
+        later = [F.pad(earlier[-j], (0, j * around.dilation))[:, j * around.dilation :] for j in steps]
+        cosines = torch.stack([*earlier, torch.ones_like(own), *later])
+        if not self.authors_softmax:
+            return cosines.softmax(0)
+        return (cosines if mask is None else cosines.masked_fill(~mask, -torch.inf)).softmax(-1)
+
+    def _learned(self, padded: Tensor) -> Tensor:
+        """A dilated convolution, shifted after its product, when there are only a few channels to move."""
+        around = self.around
+        products = F.linear(padded, self.edge_weight).permute(2, 0, 1).contiguous().unflatten(0, (around.order, -1))
+        shifted = (around.tap(product, j, dim=2) for j, product in enumerate(products.unbind()))
+        edges = sum(shifted, self.edge_bias.to(products.dtype)).softmax(0)
+        return edges.narrow(0, around.centre * around.order, around.order) if self.authors_softmax else edges
+
+
+def _add_dropped(h: Tensor, update: Tensor, rate: float) -> Tensor:
+    """Returns h + dropout(update). On a CPU, one random word serves eight elements, which is twenty times as fast."""
+    if rate == 0:
+        return h + update
+    if h.device.type != "cpu":
+        return h + F.dropout(update, rate)
+    level = min(round(256 * rate), 255)
+    words = torch.empty((h.numel() + 7) // 8, dtype=torch.int64).random_(-(2**63), None)
+    kept = words.view(torch.uint8)[: h.numel()].ge_(level).view(h.shape).to(h.dtype)
+    return torch.addcmul(h, update, kept, value=256 / (256 - level))

@@ -1,0 +1,66 @@
+"""All that a segmenter computes with and stores: row making, the network and the costs of changing label."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from actline.segmentation.decoding import Floats, Viterbi, boundaries
+from actline.segmentation.layers import Past
+from actline.segmentation.network import Network
+from actline.segmentation.rows import Rows
+from actline.segmentation.settings import Recipe
+from actline.timeline import runs
+
+WINDOW = 16_384
+"""Rows that are predicted at once. Windows overlap by the network's reach, so they change no result."""
+
+
+class Model(nn.Module):
+    """Frames of features in, labelled spans of frames out."""
+
+    costs: Tensor
+
+    def __init__(self, *, features: int, classes: int, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.rows = Rows(features=features, stride=recipe.stride or 1, standardise=recipe.standardise)
+        self.network = Network(features=features, classes=classes, shape=recipe)
+        self.register_buffer("costs", torch.zeros(classes, classes))
+
+    def forward(self, rows: Tensor, past: Past | None = None) -> Tensor:
+        """Takes `(rows, features)`, and returns the last stage's log probabilities, `(rows, classes)`."""
+        return self.network(rows[None], past=past).classes[-1, 0].log_softmax(-1)
+
+    @torch.inference_mode()
+    def log_probabilities(self, values: NDArray[np.floating]) -> Floats:
+        """Returns `(rows, classes)` for `(frames, features)` of any length, in bounded memory."""
+        stride, count = self.rows.stride, -(-len(values) // self.rows.stride)
+        reach, window = (0, count) if self.network.reach is None else (self.network.reach, WINDOW)
+        result = np.empty((count, len(self.costs)), np.float32)
+        for start in range(0, count, window):
+            first = max(start - reach, 0)
+            pieces = list(self.rows.of(values[first * stride : (start + window + reach) * stride]))
+            output = self(pieces[0] if len(pieces) == 1 else torch.cat(pieces))
+            result[start : start + window] = output[start - first :][:window].cpu().numpy()
+        return result
+
+    def decoder(self) -> Viterbi:
+        """Starts decoding a video. Costs are per frame of a typical segment, so they don't depend on the stride."""
+        costs = self.costs.cpu().numpy() * self.recipe.switch_cost
+        return Viterbi(costs, self.recipe.lag if self.recipe.causal else None)
+
+    def spans(self, log_probabilities: Floats, frames: int) -> list[tuple[int, int, int, float]]:
+        """Returns each segment's first frame, end, label and confidence: its label's mean probability."""
+        if self.recipe.switch_cost:
+            decoder = self.decoder()
+            labels = np.array(decoder.push(log_probabilities) + decoder.finish())
+        else:
+            labels = log_probabilities.argmax(1)
+        starts, ends = runs(labels)
+        beliefs = np.add.reduceat(np.exp(log_probabilities[np.arange(len(labels)), labels]), starts) / (ends - starts)
+        between = self.rows.span > 1 and not self.recipe.causal
+        cuts = (boundaries(log_probabilities, labels, starts[1:]) if between else starts[1:]) * self.rows.stride
+        edges = [0, *np.minimum(np.round(cuts), frames).astype(int).tolist(), frames]
+        spans = zip(edges, edges[1:], labels[starts].tolist(), beliefs.clip(0, 1).tolist(), strict=False)
+        return [span for span in spans if span[0] < span[1]]

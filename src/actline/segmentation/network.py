@@ -1,0 +1,93 @@
+"""The multi-stage network: a backbone of dilated convolutions, then stages that refine its predictions."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from actline.segmentation.layers import ConvolutionLayer, GraphLayer, Neighbourhood, Past, ResidualLayer
+from actline.segmentation.settings import Architecture, LayerKind
+
+GRAPHS = {"graphs": ("similarity", "learned"), "s-graph": ("similarity",), "l-graph": ("learned",)}
+
+
+class Outputs(NamedTuple):
+    """Every stage's logits.
+
+    Attributes:
+        classes: `(stages, videos, frames, classes)`. With an exchange, the exchanged copies follow the videos.
+        exchanged: With an exchange, `(stages, videos, frames, 2)`: whether each frame of the copies was moved.
+    """
+
+    classes: Tensor
+    exchanged: Tensor | None
+
+
+class Stage(nn.Module):
+    """A 1×1 convolution, layers of doubling dilation, and the heads."""
+
+    def __init__(self, *, inputs: int, classes: int, kind: LayerKind, order: int, shape: Architecture) -> None:
+        super().__init__()
+        self.embed = nn.Linear(inputs, shape.width)
+        neighbourhoods = [Neighbourhood(order=order, dilation=2**k, causal=shape.causal) for k in range(shape.levels)]
+        self.layers = nn.ModuleList(_layer(kind, around, shape) for around in neighbourhoods)
+        self.reach = sum(around.before for around in neighbourhoods)
+        self.classify = nn.Linear(shape.width, classes)
+        if shape.self_supervision:
+            self.find_exchanged = nn.Linear(shape.width, 2)
+
+
+class Network(nn.Module):
+    """DTGRM, MS-TCN or any of their ablations, as an ordinary module.
+
+    Attributes:
+        reach: How many frames away an input can still change an output; None if there is no limit.
+
+    Example:
+        network = Network(features=2048, classes=19, shape=Recipe.resolve({"model": "dtgrm"}))
+        logits = network(torch.randn(1, 500, 2048)).classes[-1]
+    """
+
+    def __init__(self, *, features: int, classes: int, shape: Architecture) -> None:
+        super().__init__()
+        stages = [Stage(inputs=features, classes=classes, kind="convolution", order=3, shape=shape)]
+        for _ in range(shape.stages):
+            stages.append(Stage(inputs=classes, classes=classes, kind=shape.layer, order=shape.order, shape=shape))
+        self.stages = nn.ModuleList(stages)
+        over_time = shape.softmax == "authors" and "similarity" in GRAPHS.get(shape.layer, ())
+        self.reach = None if over_time else sum(stage.reach for stage in stages)
+
+    def forward(
+        self, x: Tensor, mask: Tensor | None = None, exchange: Tensor | None = None, past: Past | None = None
+    ) -> Outputs:
+        """Runs every stage.
+
+        Args:
+            x: `(videos, frames, features)`.
+            mask: `(videos, frames)`: false in the padding after a short video, which then changes nothing.
+            exchange: `(videos, frames)`: an order of frames. A copy in that order goes through beside each video.
+            past: For streaming a causal network; see `ResidualLayer.forward`.
+        """
+        videos, classes, exchanged = x.shape[0], list[Tensor](), list[Tensor]()
+        stage: Stage
+        for stage in self.stages:  # type: ignore[assignment]
+            h = stage.embed(classes[-1].softmax(-1) if classes else x)
+            if exchange is not None and not classes:
+                # The first 1×1 convolution commutes with the exchange, so the wide features go through it once.
+                h = torch.cat([h, h.take_along_dim(exchange.unsqueeze(-1), 1)])
+                mask = None if mask is None else mask.repeat(2, 1)
+            for layer in stage.layers:
+                h = layer(h, mask, past)
+            classes.append(stage.classify(h))
+            if exchange is not None:
+                exchanged.append(stage.find_exchanged(h[videos:]))
+        return Outputs(torch.stack(classes), torch.stack(exchanged) if exchanged else None)
+
+
+def _layer(kind: LayerKind, around: Neighbourhood, shape: Architecture) -> ResidualLayer:
+    if kind == "convolution":
+        return ConvolutionLayer(width=shape.width, around=around, dropout=shape.dropout)
+    authors = shape.softmax == "authors"
+    return GraphLayer(
+        width=shape.width, around=around, dropout=shape.dropout, graphs=GRAPHS[kind], authors_softmax=authors
+    )

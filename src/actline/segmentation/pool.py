@@ -1,0 +1,51 @@
+"""The training data, as one table of rows on disk, so that memory doesn't grow with it."""
+
+import itertools
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from actline.cache import cache_folder
+from actline.segmentation.rows import Rows
+
+
+@dataclass(frozen=True)
+class Example:
+    """A training video.
+
+    Attributes:
+        load: Returns its `(frames, features)` array, or a memory map of it.
+        labels: A class index for each frame, or `UNLABELLED`.
+    """
+
+    load: Callable[[], NDArray[np.floating]]
+    labels: NDArray[np.int32]
+
+
+class Pool:
+    """All the training videos end to end, with a row every `step` frames.
+
+    Attributes:
+        rows: `(rows, features)`.
+        labels: The label of each row's middle frame.
+        videos: Each video's range of rows.
+        density: Rows here for each row that the network sees. More than one lets excerpts start anywhere and stretch.
+    """
+
+    def __init__(self, examples: Sequence[Example], rows: Rows, step: int) -> None:
+        labels = []
+        with tempfile.TemporaryFile(dir=cache_folder()) as file:
+            for example in examples:
+                for piece in rows.of(example.load(), step):
+                    file.write(piece.cpu().contiguous().numpy().data)
+                middles = np.arange(0, len(example.labels), step) + rows.span // 2
+                labels.append(example.labels[np.minimum(middles, len(example.labels) - 1)])
+            file.flush()
+            self.rows = torch.from_numpy(np.memmap(file, np.float32, "r+").reshape(-1, len(rows.mean)))
+        self.labels = torch.from_numpy(np.concatenate(labels))
+        self.videos = [range(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(map(len, labels))])]
+        self.density = rows.stride / step

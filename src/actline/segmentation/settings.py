@@ -1,0 +1,118 @@
+"""Every setting of a segmenter, and the named recipes."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from actline.settings import Settings
+
+ModelName = Literal["default", "live", "dtgrm", "mstcn"]
+LayerKind = Literal["graphs", "s-graph", "l-graph", "convolution"]
+
+
+class Architecture(Settings):
+    """The shape of a network."""
+
+    width: int = Field(64, ge=1)
+    """Channels in every layer (the paper's d)."""
+    stages: int = Field(1, ge=0)
+    """Refinement stages after the backbone (S)."""
+    levels: int = Field(7, ge=1, le=16)
+    """Layers in a stage (K); the dilation doubles with each."""
+    layer: LayerKind = "convolution"
+    """What the refinement stages are made of: both graphs, one of them, or dilated convolutions."""
+    order: int = Field(3, ge=3)
+    """Nodes in each graph of a refinement stage; odd."""
+    softmax: Literal["neighbours", "authors"] = "neighbours"
+    """Normalise edges over a node's neighbours, or as the authors' code does."""
+    dropout: float = Field(0.3, ge=0, lt=1)
+    """The share of each layer's update that is dropped in training."""
+    causal: bool = False
+    """Look only at the past, for live use."""
+    self_supervision: bool = False
+    """Also learn to find and correct exchanged frames."""
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.order % 2 == 0:
+            raise ValueError("A graph needs a centre node: give an odd order.")
+        if self.causal and self.softmax == "authors":
+            raise ValueError("The authors' softmax runs over the whole video, so it cannot be causal.")
+        return self
+
+
+class Recipe(Architecture):
+    """How a segmenter is built and trained. The defaults shown are those of the default model."""
+
+    model: ModelName = "default"
+    """The recipe to start from: ours, its causal form, or the published DTGRM or MS-TCN."""
+    epochs: int | None = Field(None, ge=1)
+    """Passes over the training data. By default, chosen from the amount of data."""
+    stride: int | None = Field(None, ge=1)
+    """Work on one row for every N frames. By default, chosen from the lengths of the training segments."""
+    seed: int = Field(0, ge=0)
+    """Fixes the initial weights and every batch."""
+    batch_size: int = Field(4, ge=1)
+    """Videos, or excerpts of them, in a batch."""
+    batches_per_step: int | None = Field(None, ge=1)
+    """Batches averaged for one update. By default, one for each process."""
+    learning_rate: float = Field(3e-3, gt=0)
+    """Adam's step size; the peak, if it is annealed."""
+    anneal: bool = True
+    """Warm the learning rate up, lower it along a cosine, and clip gradients."""
+    weight_decay: float = Field(0.05, ge=0)
+    """Decoupled weight decay."""
+    omega: float = Field(0.15, ge=0)
+    """The weight of the smoothing loss (ω)."""
+    eta: float = Field(20, ge=0, le=100)
+    """The percentage of frames exchanged in self-supervision (η)."""
+    lambda_c: float = Field(0.5, ge=0)
+    """The weight of correcting the exchanged frames' labels (λc)."""
+    lambda_e: float = Field(2, ge=0)
+    """The weight of finding the exchanged frames (λe)."""
+    standardise: bool = True
+    """Scale features by the training data's statistics, and average the frames of a row instead of taking one."""
+    excerpt: int = Field(192, ge=0)
+    """Train on augmented excerpts of this many rows; 0 trains on whole videos as they are."""
+    stretch: float = Field(0.35, ge=0, le=2)
+    """The largest change of an excerpt's speed, as a logarithm."""
+    blend: float = Field(0.05, ge=0, le=1)
+    """How often, per row, a span is blended with another moment's features while keeping its labels."""
+    drift: float = Field(0.5, ge=0)
+    """The size of the random offsets added to an excerpt's features, in standard deviations."""
+    feature_dropout: float = Field(0.3, ge=0, lt=1)
+    """The share of features dropped from each excerpt."""
+    switch_cost: float = Field(1, ge=0)
+    """Scales the cost of changing label when decoding; 0 takes each row's most likely label."""
+    lag: int = Field(3, ge=0)
+    """Rows that a causal model waits before it settles a row's label."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """The arithmetic of training. Automatically, bfloat16 where the hardware has it. Prediction uses float32."""
+
+    @classmethod
+    def resolve(cls, given: dict[str, Any]) -> "Recipe":
+        """Lays the given settings over the recipe that `model` names."""
+        return cls.of(_RECIPES.get(given.get("model", ""), {}), given)
+
+
+_PUBLISHED = {
+    "width": 64,
+    "stages": 3,
+    "levels": 10,
+    "dropout": 0.5,
+    "epochs": 50,
+    "stride": 1,
+    "batch_size": 1,
+    "learning_rate": 5e-4,
+    "anneal": False,
+    "weight_decay": 0,
+    "omega": 0.15,
+    "standardise": False,
+    "excerpt": 0,
+    "switch_cost": 0,
+}
+_RECIPES: dict[str, dict[str, Any]] = {
+    "live": {"causal": True},
+    "dtgrm": {**_PUBLISHED, "layer": "graphs", "self_supervision": True},
+    "mstcn": {**_PUBLISHED, "layer": "convolution", "self_supervision": False},
+}

@@ -1,0 +1,60 @@
+"""Segmentation as a task for the training loop."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from actline.segmentation.batches import Excerpts, WholeVideos
+from actline.segmentation.losses import draw_exchange, total_loss
+from actline.segmentation.network import Network
+from actline.segmentation.settings import Recipe
+from actline.training.device import Runtime
+from actline.training.loop import Task
+
+_WARM_UP = 0.1
+
+
+class SegmentationTask(Task):
+    """Trains a network by a recipe. The last weights are kept: nothing is chosen by a score."""
+
+    name = "segmenter"
+
+    def __init__(
+        self, network: Network, source: WholeVideos | Excerpts, recipe: Recipe, runtime: Runtime, epochs: int
+    ) -> None:
+        self.networks = network.to(runtime.device).train()
+        self.source, self.recipe, self.runtime, self.epochs = source, recipe, runtime, epochs
+        self.parameters = list(network.parameters())
+        adam = torch.optim.AdamW(self.parameters, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+        self.optimisers = [adam]
+
+    def batches(self, rng: np.random.Generator) -> list[list[range]]:
+        parts, size = [self.source.parts[i] for i in rng.permutation(len(self.source.parts))], self.recipe.batch_size
+        return [parts[i : i + size] for i in range(0, len(parts), size)]
+
+    def step(self, batch: list[range], rng: np.random.Generator) -> Tensor:
+        rows, labels, lengths = self.source.draw(batch, rng)
+        frames, mask, exchange = labels.shape[1], None, None
+        if min(lengths) < frames:
+            mask = self._send(torch.arange(frames) < torch.tensor(lengths)[:, None])
+        if self.recipe.self_supervision:
+            exchange = self._send(torch.from_numpy(draw_exchange(lengths, frames, self.recipe.eta, rng)))
+        with self.runtime.autocast():
+            outputs = self.networks(self._send(rows), mask, exchange)
+        loss = total_loss(outputs, self._send(labels), mask, exchange, self.recipe)
+        loss.backward()
+        return loss
+
+    def before_update(self, done: float) -> None:
+        if self.recipe.anneal:
+            torch.nn.utils.clip_grad_norm_(self.parameters, 1.0, foreach=self.runtime.device.type != "mps")
+            rising, falling = 0.04 + done / _WARM_UP, math.cos(math.pi / 2 * max(done - _WARM_UP, 0) / (1 - _WARM_UP))
+            self.optimisers[0].param_groups[0]["lr"] = self.recipe.learning_rate * min(rising, falling**2)
+
+    def _send(self, tensor: Tensor) -> Tensor:
+        """Copies to the device; from pinned memory on CUDA, so that a step never waits for the one before."""
+        if self.runtime.device.type == "cuda":
+            return tensor.pin_memory().to(self.runtime.device, non_blocking=True)
+        return tensor.to(self.runtime.device)
