@@ -64,7 +64,7 @@ def _skeleton(text: str) -> dict[str, _Bone]:
     bones = {"root": _Bone("", np.zeros(3), axes(root["orientation"], root["axis"][0]), root["order"])}
     blocks = map(_fields, re.findall(r"\bbegin\b(.*?)\bend\b", sections["bonedata"], re.DOTALL))
     described = {block["name"][0]: block for block in blocks}
-    children = defaultdict(list)
+    children: dict[str, list[str]] = defaultdict(list)
     for parent, *names in filter(None, map(str.split, sections["hierarchy"].splitlines())):
         children[parent] += names
     waiting = ["root"]
@@ -78,7 +78,8 @@ def _skeleton(text: str) -> dict[str, _Bone]:
 
 
 def _channels(text: str, bones: dict[str, _Bone], path: Path, skeleton: Path) -> tuple[int, dict[str, Array]]:
-    frames, numbers = 0, defaultdict(list)
+    frames = 0
+    numbers: dict[str, list[str]] = defaultdict(list)
     for words in map(str.split, text.splitlines()):
         if len(words) == 1 and words[0].isdigit():
             frames += 1

@@ -9,7 +9,7 @@ from actline.synth.take import Array
 
 # The nose, the eyes and the ears from the centre of the head: left, up and ahead, in metres.
 _FACE = np.array(
-    [[0, -0.02, 0.11], [0.033, 0.018, 0.085], [-0.033, 0.018, 0.085], [0.076, 0, -0.005], [-0.076, 0, -0.005]]
+    [[0, -0.02, 0.1], [0.032, 0.012, 0.075], [-0.032, 0.012, 0.075], [0.07, -0.005, 0], [-0.07, -0.005, 0]]
 )
 _FOOT_M = 0.145
 

@@ -1,5 +1,6 @@
 """Reading Biovision Hierarchy (BVH) files."""
 
+import logging
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,8 @@ import numpy as np
 from actline.errors import ActlineError
 from actline.formats.text import read_text
 from actline.synth.take import Take, euler
+
+log = logging.getLogger(__name__)
 
 _MOTION = re.compile(r"^\s*MOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE | re.MULTILINE)
 
@@ -29,10 +32,13 @@ def read_bvh(path: Path) -> Take:
         raise ActlineError(f"{path} has no MOTION, Frames and Frame Time lines. Export it again as BVH.")
     try:
         joints = _hierarchy(text[: header.start()])
-        frames, width = int(header[1]), sum(len(joint.channels) for joint in joints)
+        width = sum(len(joint.channels) for joint in joints)
         values = np.array(text[header.end() :].split(), dtype=float)
-        if not frames or values.size != frames * width:
-            raise ValueError(f"{frames} frames of {width} channels are announced, but {values.size} numbers follow")
+        frames, rest = divmod(values.size, width or 1)
+        if rest or not frames or not width:
+            raise ValueError(f"{header[1]} frames of {width} channels are announced, but {values.size} numbers follow")
+        if frames != int(header[1]):
+            log.warning("%s announces %s frames, but holds %d, which are used.", path, header[1], frames)
         if not (np.isfinite(values).all() and 0 < float(header[2]) < np.inf):
             raise ValueError("a value is not a number, or the frame time is not above 0")
         columns = iter(values.reshape(frames, width).T)

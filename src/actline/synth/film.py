@@ -1,7 +1,8 @@
 """Filming: shots of one figure in one place become a video and its exact poses."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,11 +37,10 @@ def film(
     size: tuple[int, int],
     fps: float,
 ) -> None:
-    """Dresses a figure, builds a scene and films the shots in turn. The poses are written after the video."""
+    """Dresses a figure, builds a scene and films the shots in turn. The poses appear only after the video has."""
     figure, scene = Figure.random(rng), Scene.random(rng)
-    joints: list[Array] = []
 
-    def frames() -> Iterator[Image]:
+    def frames(note: Callable[[int, Array], None]) -> Iterator[Image]:
         start = 0
         for shot in shots:
             end = start + len(shot.motion)
@@ -48,19 +48,24 @@ def film(
             if len(rows):
                 pose = perform(figure.body, shot.motion, (rows + 0.5) * m.RATE / fps - 0.5 - start)
                 camera = aim(shot.view, pose, size, fps, rng)
-                joints.extend(camera.project(pose.points[:, :17])[..., :2])
+                for row, joints in zip(rows, camera.project(pose.points[:, :17])[..., :2], strict=True):
+                    note(int(row), joints)
                 yield from render(figure, pose, scene, camera, size, rng)
             start = end
 
-    write_video(video, frames(), fps, crf=int(rng.integers(18, 26)))
-    if poses is not None:
-        _write_alphapose(poses, joints)
+    with _alphapose(poses) if poses else nullcontext(lambda *_: None) as note:
+        write_video(video, frames(note), fps, crf=int(rng.integers(18, 26)))
 
 
-def _write_alphapose(path: Path, joints: Sequence[Array]) -> None:
+@contextmanager
+def _alphapose(path: Path) -> Iterator[Callable[[int, Array], None]]:
+    """Yields a function that writes a frame's joints, to be called for each frame in order."""
     with atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
-        for frame, points in enumerate(joints):
-            keypoints = np.column_stack([points.round(2), np.ones(len(points))]).ravel().tolist()
+
+        def note(frame: int, joints: Array) -> None:
+            keypoints = np.column_stack([joints.round(2), np.ones(len(joints))]).ravel().tolist()
             person = {"image_id": f"{frame}.jpg", "category_id": 1, "keypoints": keypoints, "score": 1.0, "idx": 1}
             file.write(("," if frame else "[") + json.dumps(person, separators=(",", ":")))
+
+        yield note
         file.write("]\n")

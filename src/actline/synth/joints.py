@@ -27,7 +27,7 @@ _LIMBS = (
 )
 JOINTS = ("head", *(f"{side}_{part}" for side in SIDES for limb in _LIMBS for part in limb))
 _OPTIONAL = ("head", "left_toe", "right_toe")
-_RIG_PREFIX = re.compile(r"^(.*:|mixamorig\d*|bip\d+|character\d*|cc_base|def(?=[-_])|m(?=_avg)_avg)")
+_RIG_PREFIX = re.compile(r"^(.*:|mixamorig\d*|bip\d+|character\d*|cc_base|def(?=[-_])|[fm]_avg)")
 
 
 def read_joint_names(path: PathLike | None) -> JointNames:

@@ -1,5 +1,6 @@
 """The table of motions, and the labelled spans that it names."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,11 +20,12 @@ _COLUMNS = {
     "file": ["motion", "path", "filename"],
     "skeleton": ["asf"],
     "label": ["class", "action", "activity"],
-    "start_s": ["start", "start_time", "start_seconds", "begin", "from"],
-    "end_s": ["end", "end_time", "end_seconds", "stop", "to"],
+    "start_s": ["start", "start_time", "start_sec", "start_seconds", "begin", "from"],
+    "end_s": ["end", "end_time", "end_sec", "end_seconds", "stop", "to"],
     "performer": ["subject", "actor", "person"],
     "fps": ["frame_rate"],
 }
+_TIME_COLUMN = re.compile(r"^(start|end|begin|stop|first|last|onset|offset)|[\W_](start|end)$")
 _SHORTEST_S = 0.2
 # Times are often rounded to the frames of another rate.
 _OVERRUN_S = 0.1
@@ -46,7 +48,7 @@ def read_spans(table: Path, names: JointNames) -> list[Span]:
         Problems: With every bad row and file.
     """
     by_take, problems = defaultdict(list), []
-    for row in read_table(table, _COLUMNS, ["file", "label"]):
+    for row in _read_rows(table):
         if row["file"] and row["label"]:
             by_take[row["file"], row["skeleton"], row["fps"]].append(row)
         else:
@@ -68,6 +70,15 @@ def read_spans(table: Path, names: JointNames) -> list[Span]:
     if problems or not spans:
         raise Problems(problems or [f"{table} has no rows. Add one for each labelled motion."])
     return spans
+
+
+def _read_rows(table: Path) -> list[Row]:
+    rows = read_table(table, _COLUMNS, ["file", "label"])
+    # Passing over a column such as start_frame would give a whole take the label of a part of it.
+    for column in rows[0] if rows else ():
+        if column not in _COLUMNS and _TIME_COLUMN.search(column) and not {"start_s", "end_s"} <= rows[0].keys():
+            raise ActlineError(f"{table}: '{column}' is not read. Give times in seconds, under start_s and end_s.")
+    return rows
 
 
 def _read_motion(row: Row, folder: Path, names: JointNames) -> Array:

@@ -26,7 +26,7 @@ def retarget(take: Take, names: JointNames) -> Array:
     to_metres = upright.T * m.LEG_M / leg
     hip, knee, ankle, shoulder, elbow, wrist = joints = joints @ to_metres
 
-    motion = np.zeros((len(hip), m.ROWS, 3))
+    motion: Array = np.zeros((len(hip), m.ROWS, 3))
     motion[:, m.HIPS], motion[:, m.SHOULDERS] = hip[:, 0] - hip[:, 1], shoulder[:, 0] - shoulder[:, 1]
     motion[:, m.TRUNK] = (shoulder - hip).mean(1)
     motion[:, m.UPPER_ARMS], motion[:, m.FOREARMS] = elbow - shoulder, wrist - elbow

@@ -1,6 +1,7 @@
 """What surrounds the figure: a floor, a wall with things in front of it, the light, and the sensor's faults."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,7 +12,8 @@ from actline.synth.camera import Camera
 from actline.synth.colours import random_colour
 from actline.synth.take import Array
 
-Image = NDArray[np.uint8]
+# Bytes, though OpenCV's signatures don't say so.
+Image = NDArray[Any]
 
 _TEXELS_PER_M = 32
 _WALL, _FLOOR = (256, 512), (256, 256)
@@ -98,7 +100,7 @@ def _wall(rng: np.random.Generator) -> Array:
     _rule(wall, rng)
     wall[-rng.integers(1, 30) :] *= rng.uniform(0.6, 1.1)
     for _ in range(rng.integers(0, 26)):
-        left, bottom = int(rng.integers(width - 64)), height - int(rng.choice([0, rng.integers(20, 110)]))
+        left, bottom = int(rng.integers(width - 64)), height - int(rng.choice([0, int(rng.integers(20, 110))]))
         across, tall = rng.integers(8, [64, 70]).tolist()
         colour = random_colour(rng, 0.6, (0.15, 0.9))
         if rng.random() < 0.75:

@@ -59,6 +59,8 @@ def synth(motions: PathLike, out: PathLike, *, overwrite: bool = False, **settin
         **settings: The fields of `SynthSettings`.
     """
     chosen, folder = SynthSettings.of(settings), Path(out)
+    if (folder / _LABELS).resolve() == Path(motions).resolve():
+        raise ActlineError(f"The videos' labels would replace {motions}. Give another folder as --out.")
     spans: dict[str, list[Span]] = defaultdict(list)
     for span in sorted(read_spans(Path(motions), read_joint_names(chosen.joints)), key=lambda span: span.label):
         spans[span.label].append(span)
