@@ -56,3 +56,11 @@ def test_variation_changes_the_tempo_and_only_mirroring_the_side(mirror, sides):
     varied = [vary(exercise("wave", 2), np.random.default_rng(seed), mirror=mirror) for seed in range(12)]
     assert {int(points(motion)[:, 9:11, 1].mean(0).argmax()) for motion in varied} == sides
     assert len({len(motion) for motion in varied}) > 6
+
+
+def test_a_hand_that_is_held_to_the_face_stays_there():
+    drinking = exercise("march", 2)
+    drinking[:, m.UPPER_ARMS], drinking[:, m.FOREARMS] = m.AHEAD, m.unit(np.array([-0.6, 0.6, -0.5]))
+    for seed in range(10):
+        joints = points(vary(drinking, np.random.default_rng(seed), mirror=False))
+        assert np.linalg.norm(joints[:, 9] - joints[:, 0], axis=1).max() < 0.15

@@ -152,3 +152,9 @@ def test_real_runners_are_upright_and_run_forwards(shared, file, skeleton):
     assert 1.2 < mean[m.STEP, 2] < 4.5
     assert min(mean[m.TRUNK, 1], mean[m.GAZE, 2], mean[m.HIPS, 0]) > 0.9
     assert mean[m.SHINS, 2].max() < -0.3 < 0.3 < mean[m.FOREARMS, 2].min()
+
+
+def test_a_bvh_that_miscounts_its_frames_is_read_with_a_notice(tmp_path, caplog):
+    (tmp_path / "a.bvh").write_text(BVH.replace("Frames: 2", "Frames: 3"))
+    assert len(read_bvh(tmp_path / "a.bvh").positions) == 2
+    assert "announces 3 frames" in caplog.text

@@ -34,8 +34,10 @@ def read_bvh(path: Path) -> Take:
         joints = _hierarchy(text[: header.start()])
         width = sum(len(joint.channels) for joint in joints)
         values = np.array(text[header.end() :].split(), dtype=float)
-        frames, rest = divmod(values.size, width or 1)
-        if rest or not frames or not width:
+        frames = sum(1 for line in text[header.end() :].splitlines() if line.strip())
+        if values.size == int(header[1]) * width:  # frames may be wrapped over several lines
+            frames = int(header[1])
+        if not values.size or values.size != frames * width:
             raise ValueError(f"{header[1]} frames of {width} channels are announced, but {values.size} numbers follow")
         if frames != int(header[1]):
             log.warning("%s announces %s frames, but holds %d, which are used.", path, header[1], frames)

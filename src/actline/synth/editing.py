@@ -4,14 +4,17 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import binary_erosion
 from scipy.spatial.distance import cdist
 
 from actline.synth import motion as m
+from actline.synth.body import Body, perform
 from actline.synth.take import Array
 
 _SHORTEST_LOOP = round(0.3 * m.RATE)
 _LOOP_SEARCH = 8 * m.RATE
 _SEAM = round(0.3 * m.RATE)
+_AT_FACE_M, _HOLD = 0.3, round(0.5 * m.RATE)
 # How much each row counts when two frames are compared.
 _WEIGHTS = np.array([0.5, 0.5, 2, 0.2, 0.2, 0.7, 0.7, 0.5, 0.5, 1.5, 1.5, 1.2, 1.2, 0.3, 0.3, 0.2, 0])[:, None].repeat(
     3, 1
@@ -21,7 +24,7 @@ _WEIGHTS[m.LIFT, 1] = 6
 
 def vary(motion: Array, rng: np.random.Generator, *, mirror: bool) -> Array:
     """Returns the motion as somebody else might do it: another tempo, stride, lean, swing of the arms and side."""
-    tempo = np.exp(rng.uniform(-0.22, 0.22))
+    tempo, at_face = np.exp(rng.uniform(-0.22, 0.22)), _holds_a_hand_to_the_face(motion)
     motion = m.sample(motion, np.arange(0, len(motion) - 0.5, tempo))
     stride = rng.uniform(0.7, 1.12)
     motion[:, m.STEP] *= tempo * stride
@@ -38,12 +41,20 @@ def vary(motion: Array, rng: np.random.Generator, *, mirror: bool) -> Array:
     motion[:, upper] = motion[:, upper] @ before.swapaxes(1, 2) @ m.axes_of(motion[:, m.HIPS], trunk)
     motion[:, m.CROWN] += m.AHEAD * rng.normal(0.02, 0.08)
 
-    arms = motion[:, m.ARMS]
-    motion[:, m.ARMS] = _exaggerated(arms, m.unit(m.smooth(arms, 0.4)), np.exp(rng.uniform(-0.6, 0.8)), limit=0.5)
-    motion[:, m.UPPER_ARMS] = _exaggerated(motion[:, m.UPPER_ARMS], -m.UP, rng.uniform(0.8, 1.35), limit=0.5)
-    motion[:, m.FOREARMS] = _exaggerated(motion[:, m.FOREARMS], motion[:, m.UPPER_ARMS], rng.uniform(0.6, 1.1), 0.5)
+    swing, reach, bend = np.exp(rng.uniform(-0.6, 0.8)), rng.uniform(0.8, 1.35), rng.uniform(0.6, 1.1)
+    if not at_face:
+        motion[:, m.ARMS] = _exaggerated(motion[:, m.ARMS], m.unit(m.smooth(motion[:, m.ARMS], 0.4)), swing, limit=0.5)
+        motion[:, m.UPPER_ARMS] = _exaggerated(motion[:, m.UPPER_ARMS], -m.UP, reach, limit=0.5)
+        motion[:, m.FOREARMS] = _exaggerated(motion[:, m.FOREARMS], motion[:, m.UPPER_ARMS], bend, limit=0.5)
     motion[:, m.BONES] = m.unit(motion[:, m.BONES])
     return m.mirrored(motion) if rng.random() < 0.5 and mirror else motion
+
+
+def _holds_a_hand_to_the_face(motion: Array) -> bool:
+    """Drinking and telephoning lie in where the hand goes, so their arms must not be varied."""
+    pose = perform(Body(), motion, np.arange(len(motion), dtype=float))
+    near = np.linalg.norm(pose.pair("wrist") - pose.points[:, :1], axis=-1) < _AT_FACE_M
+    return bool(binary_erosion(near, np.ones((_HOLD, 1))).any())
 
 
 def _exaggerated(directions: Array, rest: Array, gain: float, limit: float) -> Array:

@@ -52,7 +52,7 @@ def read_spans(table: Path, names: JointNames) -> list[Span]:
         if row["file"] and row["label"]:
             by_take[row["file"], row["skeleton"], row["fps"]].append(row)
         else:
-            problems.append(f"{row.origin}: the {'label' if row['file'] else 'file'} is empty. Fill it in.")
+            problems.append(f"{row.origin}: no {'label' if row['file'] else 'file'} is given. Fill it in.")
     spans, faults = [], defaultdict(list)
     for rows in track(by_take.values(), "Reading motions", len(by_take)):
         try:
