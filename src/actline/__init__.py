@@ -29,6 +29,7 @@ _HOMES = {
     "inspect": "workflows.inspect",
     "load": "workflows.load",
     "predict": "workflows.predict",
+    "predict_live": "workflows.live",
     "train": "workflows.train",
 }
 __all__ = sorted(_HOMES)

@@ -1,5 +1,6 @@
 """Writing files so that a half-written one is never taken for a good one."""
 
+import filecmp
 import os
 import shutil
 import uuid
@@ -36,11 +37,22 @@ def write_text(path: PathLike, text: str) -> None:
         temporary.write_text(text, encoding="utf-8", newline="")
 
 
-def refuse_existing(path: PathLike, *, overwrite: bool) -> None:
+@contextmanager
+def replacing_if_same(path: PathLike, *, overwrite: bool) -> Iterator[Path]:
+    """Like `atomic`, but refuses to change a file that is there. So running a command again is harmless."""
+    with atomic(path) as temporary:
+        yield temporary
+        if Path(path).exists() and not filecmp.cmp(temporary, path, shallow=False):
+            refuse_existing(path, overwrite=overwrite)
+
+
+def refuse_existing(
+    path: PathLike, *, overwrite: bool, remedy: str = "Choose another name, or pass --overwrite to replace it."
+) -> None:
     """Raises if `path` is a file or a folder with something in it, unless the user asked to overwrite."""
     target = Path(path)
     if not overwrite and (target.is_file() or (target.is_dir() and any(target.iterdir()))):
-        raise ActlineError(f"{target} already exists. Choose another name, or pass --overwrite to replace it.")
+        raise ActlineError(f"{target} already exists. {remedy}")
 
 
 def find_files(folder: Path, suffixes: Iterable[str] | None = None) -> list[Path]:

@@ -14,6 +14,7 @@ VIDEO_SUFFIXES = frozenset(
     | {".ogv", ".ts", ".webm", ".wmv"}
 )
 FEATURE_SUFFIXES = frozenset({".npy"})
+OVERLAY_SUFFIX = ".actions.mp4"  # our own output, which is never taken for a recording
 _KNOWN_SUFFIXES = VIDEO_SUFFIXES | FEATURE_SUFFIXES | {".txt"}
 
 
@@ -56,7 +57,7 @@ def _parts(name: str) -> list[str]:
 
 def named_files(folder: Path, suffixes: Iterable[str]) -> dict[str, Path]:
     """Returns the files under a folder by their relative paths without the extension."""
-    paths = find_files(folder, suffixes)
+    paths = _recordings(folder, suffixes)
     return _unique([path.relative_to(folder).with_suffix("").as_posix() for path in paths], paths)
 
 
@@ -67,7 +68,7 @@ def named_inputs(inputs: PathLike | Iterable[PathLike], suffixes: Iterable[str])
     for given in map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs):
         if not given.exists():
             raise ActlineError(f"{given} does not exist.")
-        found = find_files(given, suffixes) if given.is_dir() else [given]
+        found = _recordings(given, suffixes) if given.is_dir() else [given]
         if not found:
             raise ActlineError(f"{given} holds no file ending in {', '.join(suffixes)}.")
         paths.update(dict.fromkeys(Path(os.path.abspath(path)) for path in found))  # noqa: PTH100 (keeps links' names)
@@ -78,6 +79,10 @@ def named_inputs(inputs: PathLike | Iterable[PathLike], suffixes: Iterable[str])
         root = os.path.commonpath([path.parent for path in paths])
         names = [path.relative_to(root).with_suffix("").as_posix() for path in paths]
     return _unique(names, list(paths))
+
+
+def _recordings(folder: Path, suffixes: Iterable[str]) -> list[Path]:
+    return [path for path in find_files(folder, suffixes) if not path.name.endswith(OVERLAY_SUFFIX)]
 
 
 def _unique(names: Sequence[str], paths: Sequence[Path]) -> dict[str, Path]:

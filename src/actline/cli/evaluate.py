@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import actline
-from actline.cli.output import Flags, Json, print_json, print_scores
+from actline.cli.output import Flags, Json, given, print_json, print_scores
 from actline.datasets.options import DataOptions
 
 
@@ -26,7 +26,7 @@ def evaluate(
         split: Score exactly this split's test videos.
         report: Also write an HTML report to this file.
     """
-    comparison = actline.evaluate(truth, predicted, split=split, **(options.given() if options else {}))
+    comparison = actline.evaluate(truth, predicted, split=split, **given(options))
     if report:
         comparison.write_report(report, predicted.resolve().name)
     if as_json:

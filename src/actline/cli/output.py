@@ -6,8 +6,15 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from actline.settings import Settings
+
 Json = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON object.")]
 Flags = Parameter(name="*")
+
+
+def given(options: Settings | None) -> dict[str, Any]:
+    """Returns the flags that were passed, as keywords for the Python API."""
+    return options.given() if options else {}
 
 
 def print_json(value: Mapping[str, Any]) -> None:

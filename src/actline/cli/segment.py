@@ -1,12 +1,11 @@
 """The commands that train and use a segmenter."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import actline
-from actline.cli.output import Flags, Json, print_json, print_scores
+from actline.cli.output import Flags, Json, given, print_json, print_scores
 from actline.errors import ActlineError
-from actline.settings import Settings
 from actline.workflows.options import CrossvalOptions, ExtractOptions, PredictOptions, TrainOptions
 
 
@@ -45,7 +44,7 @@ def train(
         config: A TOML file of settings, which flags overrule.
     """
     actline.train(
-        data, out, labels=labels, split=split, resume=resume, overwrite=overwrite, config=config, **_given(options)
+        data, out, labels=labels, split=split, resume=resume, overwrite=overwrite, config=config, **given(options)
     )
     print(f"Model: {out}")
 
@@ -73,7 +72,7 @@ def crossval(
         config: A TOML file of settings, which flags overrule.
     """
     result = actline.crossval(
-        data, out=out, labels=labels, split=split, resume=resume, overwrite=overwrite, config=config, **_given(options)
+        data, out=out, labels=labels, split=split, resume=resume, overwrite=overwrite, config=config, **given(options)
     )
     folds = {name: fold.scores.headline() for name, fold in result.folds.items()}
     if as_json:
@@ -96,19 +95,21 @@ def predict(
 
     Args:
         model: A model folder.
-        inputs: Videos, feature files, and folders of them. With --live: a camera's number, a stream's address or a file.
+        inputs: Videos, feature files, and folders of them. With --live: a camera's number or a stream's address.
         out: The folder for the timelines, one file a video.
         report: Also write an HTML report to this file.
         summary: Also write a table of each action's count, total and mean duration to this file.
         live: Read one camera or stream with a causal model, and print each segment as it ends. Ctrl-C stops.
     """
     if live:
-        for segment in actline.predict_live(model, inputs, out, **_given(options)):
+        if len(inputs) != 1 or report or summary:
+            raise ActlineError("--live takes one camera or stream, and writes no report or summary.")
+        for segment in actline.predict_live(model, inputs[0], out, **given(options)):
             print(f"{segment.start:9.2f} {segment.end:9.2f}  {segment.label}", flush=True)
     elif out is None:
         raise ActlineError("Say where the timelines go with --out DIR.")
     else:
-        timelines = actline.predict(model, inputs, out, report=report, summary=summary, **_given(options))
+        timelines = actline.predict(model, inputs, out, report=report, summary=summary, **given(options))
         print(f"Timelines of {len(timelines)} videos: {out}")
 
 
@@ -119,8 +120,4 @@ def extract(*inputs: Path, out: Path, options: Annotated[ExtractOptions | None, 
         inputs: Videos, and folders of them.
         out: The folder for the feature files.
     """
-    print(f"Features of {len(actline.extract(inputs, out, **_given(options)))} videos: {out}")
-
-
-def _given(options: Settings | None) -> dict[str, Any]:
-    return options.given() if options else {}
+    print(f"Features of {len(actline.extract(inputs, out, **given(options)))} videos: {out}")

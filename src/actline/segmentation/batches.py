@@ -1,4 +1,4 @@
-"""Two ways to draw batches: whole videos, as published, and augmented excerpts."""
+"""Batches of whole videos, as published."""
 
 import itertools
 import math
@@ -10,7 +10,6 @@ from torch.nn.utils.rnn import pad_sequence
 
 from actline.segmentation.losses import UNLABELLED
 from actline.segmentation.pool import Pool
-from actline.segmentation.settings import Recipe
 
 LONGEST = 12_000
 """Rows of a video that are trained on at once. A longer video is cut into equal parts, which bounds memory."""
@@ -36,26 +35,11 @@ class WholeVideos:
         return _pad([self.pool.rows[span] for span in spans], [self.pool.labels[span] for span in spans])
 
 
-class Excerpts:
-    """Excerpts that are stretched, shifted and spoiled, so that the network learns to repair bad features."""
-
-    def __init__(self, pool: Pool, recipe: Recipe) -> None:
-        self.pool, self.recipe = pool, recipe
-        size = recipe.excerpt * pool.density
-        self.parts = [video for video in pool.videos for _ in range(math.ceil(len(video) / size))]
-
-    def draw(self, parts: list[range], rng: np.random.Generator) -> Batch:
-        return _pad(*zip(*(self._excerpt(video, rng) for video in parts), strict=True))
-
-    def _excerpt(self, video: range, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        raise NotImplementedError
-
-
 def _cut(video: range, longest: int) -> list[range]:
     edges = np.linspace(video.start, video.stop, math.ceil(len(video) / longest) + 1).astype(int).tolist()
     return [range(*ends) for ends in itertools.pairwise(edges)]
 
 
 def _pad(rows: list[Tensor], labels: list[Tensor]) -> Batch:
-    padded = pad_sequence(list(labels), batch_first=True, padding_value=UNLABELLED).long()
-    return Batch(rows[0][None] if len(rows) == 1 else pad_sequence(list(rows), True), padded, [len(x) for x in rows])
+    padded = pad_sequence(labels, batch_first=True, padding_value=UNLABELLED).long()
+    return Batch(rows[0][None] if len(rows) == 1 else pad_sequence(rows, True), padded, [len(x) for x in rows])

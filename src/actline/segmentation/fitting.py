@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from actline.segmentation.batches import Excerpts, WholeVideos
+from actline.segmentation.batches import WholeVideos
 from actline.segmentation.decoding import switch_costs
+from actline.segmentation.excerpts import Excerpts
 from actline.segmentation.losses import UNLABELLED
 from actline.segmentation.model import Model
 from actline.segmentation.pool import Example, Pool
@@ -18,18 +19,20 @@ from actline.timeline import runs
 from actline.training.device import Runtime
 from actline.training.loop import fit
 
-_ROWS_PER_SEGMENT = 8
-_UPDATES = 1500
+_UPDATES = 3000
 _FEWEST_EPOCHS = 20
 
 
 def choose_stride(examples: Sequence[Example]) -> int:
-    """Returns the stride at which the median segment has about eight rows."""
-    lengths = []
+    """Returns a stride at which the median segment has about ten rows, and every label's median segment three."""
+    labels, lengths = [], []
     for example in examples:
         starts, ends = runs(example.labels)
-        lengths += (ends - starts)[example.labels[starts] != UNLABELLED].tolist()
-    return max(1, round(float(np.median(lengths)) / _ROWS_PER_SEGMENT))
+        labels.append(example.labels[starts])
+        lengths.append(ends - starts)
+    label, length = np.concatenate(labels), np.concatenate(lengths)
+    shortest = min(np.median(length[label == known]) for known in set(label.tolist()) - {UNLABELLED})
+    return max(1, round(float(min(np.median(length[label != UNLABELLED]) / 10, shortest / 3))))
 
 
 def fit_model(

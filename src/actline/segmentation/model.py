@@ -46,7 +46,7 @@ class Model(nn.Module):
         return result
 
     def decoder(self) -> Viterbi:
-        """Starts decoding a video. Costs are per frame of a typical segment, so they don't depend on the stride."""
+        """Starts decoding a video."""
         costs = self.costs.cpu().numpy() * self.recipe.switch_cost
         return Viterbi(costs, self.recipe.lag if self.recipe.causal else None)
 

@@ -20,8 +20,9 @@ from actline.names import FEATURE_SUFFIXES
 from actline.segmentation.model import Model
 from actline.segmentation.settings import Recipe
 from actline.timeline import Features, Segment, Timeline, to_seconds
+from actline.training.card import read_card
 from actline.training.device import choose_device
-from actline.training.folder import load_weights, read_card, save_model
+from actline.training.folder import load_weights, save_model
 
 if TYPE_CHECKING:
     from actline.segmentation.stream import Stream
@@ -127,13 +128,16 @@ class Segmenter:
         features = source if isinstance(source, Features) else Features(np.asarray(source))
         self._check_encoder(features.encoder, name)
         check_values(features.values, name, self.width)
-        rate = features.rate or fps or self.rate
+        self.check_rate(features.rate or fps, name)
+        return replace(features, rate=features.rate or fps or self.rate)
+
+    def check_rate(self, rate: float | None, name: str) -> None:
+        """Refuses features at another rate than those that it was trained on."""
         if self.rate and rate and abs(rate / self.rate - 1) > 0.01:
             raise ActlineError(
                 f"{name} has {rate:g} frames of features a second, and the model was trained on {self.rate:g}. "
                 f"Extract them again with --rate {self.rate:g}."
             )
-        return replace(features, rate=rate)
 
     def segment(self, start: int, end: int, label: int, confidence: float, *, rate: float | None) -> Segment:
         """Names a span of frames, in seconds if there is a rate."""

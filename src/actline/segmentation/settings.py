@@ -76,11 +76,13 @@ class Recipe(Architecture):
     """Train on augmented excerpts of this many rows; 0 trains on whole videos as they are."""
     stretch: float = Field(0.35, ge=0, le=2)
     """The largest change of an excerpt's speed, as a logarithm."""
-    blend: float = Field(0.05, ge=0, le=1)
+    cuts: float = Field(0.005, ge=0, le=1)
+    """How often, per row, an excerpt cuts to another video."""
+    blend: float = Field(0.04, ge=0, le=1)
     """How often, per row, a span is blended with another moment's features while keeping its labels."""
-    drift: float = Field(0.5, ge=0)
+    drift: float = Field(0.45, ge=0)
     """The size of the random offsets added to an excerpt's features, in standard deviations."""
-    feature_dropout: float = Field(0.3, ge=0, lt=1)
+    feature_dropout: float = Field(0.25, ge=0, lt=1)
     """The share of features dropped from each excerpt."""
     switch_cost: float = Field(1, ge=0)
     """Scales the cost of changing label when decoding; 0 takes each row's most likely label."""

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from actline.segmentation.batches import Excerpts, WholeVideos
+from actline.segmentation.batches import WholeVideos
+from actline.segmentation.excerpts import Excerpts
 from actline.segmentation.losses import draw_exchange, total_loss
 from actline.segmentation.network import Network
 from actline.segmentation.settings import Recipe
@@ -32,6 +33,8 @@ class SegmentationTask(Task):
 
     def batches(self, rng: np.random.Generator) -> list[list[range]]:
         parts, size = [self.source.parts[i] for i in rng.permutation(len(self.source.parts))], self.recipe.batch_size
+        if isinstance(self.source, Excerpts):
+            parts += (parts * size)[: -len(parts) % size]
         return [parts[i : i + size] for i in range(0, len(parts), size)]
 
     def step(self, batch: list[range], rng: np.random.Generator) -> Tensor:

@@ -14,10 +14,8 @@ from torch import Tensor
 
 from actline.errors import ActlineError
 from actline.files import PathLike, atomic, write_text
+from actline.training.card import CARD, CHECKPOINTS, FORMAT_VERSION, WEIGHTS, read_card  # noqa: F401
 from actline.training.device import Runtime
-
-FORMAT_VERSION = 1
-CARD, WEIGHTS, CHECKPOINTS = "model.json", "model.safetensors", "checkpoints"
 
 
 def save_model(folder: PathLike, kind: str, card: Mapping[str, Any], weights: Mapping[str, Tensor]) -> None:
@@ -36,28 +34,6 @@ def save_model(folder: PathLike, kind: str, card: Mapping[str, Any], weights: Ma
         (folder / CARD).unlink(missing_ok=True)
     full = {"format_version": FORMAT_VERSION, "kind": kind, **card}
     write_text(folder / CARD, json.dumps(full, indent=2, ensure_ascii=False) + "\n")
-
-
-def read_card(folder: PathLike, kind: str | None = None) -> dict[str, Any]:
-    """Reads a model's card, and refuses another kind of model or a newer format."""
-    path = Path(folder, CARD)
-    if not path.is_file():
-        unfinished = Path(folder, CHECKPOINTS).is_dir()
-        advice = "Its training did not finish: run it again with --resume." if unfinished else "Train one first."
-        raise ActlineError(f"{folder} is not a model: it has no {CARD}. {advice}")
-    try:
-        card = json.loads(path.read_bytes())
-        newer, found = card["format_version"] > FORMAT_VERSION, card.get("kind")
-    except (ValueError, KeyError, TypeError) as error:
-        raise ActlineError(f"{path} is damaged, or is not actline's ({error}). Copy the model again.") from error
-    if newer:
-        raise ActlineError(
-            f"{folder} has format version {card['format_version']}, and this actline reads up to {FORMAT_VERSION}. "
-            "Upgrade actline."
-        )
-    if kind not in (None, found):
-        raise ActlineError(f"{folder} is a {found}, and a {kind} is needed. Recognisers work with `actline clips`.")
-    return card
 
 
 def load_weights(folder: PathLike, network: torch.nn.Module) -> None:

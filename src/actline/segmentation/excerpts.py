@@ -1,0 +1,74 @@
+"""Excerpts that are stretched and spoiled, so that the network learns to repair bad features.
+
+It is the idea of DTGRM's frame exchange, applied to the errors that features really have on a new person: whole spans
+that look like something else, and slow drift.
+"""
+
+import math
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor
+
+from actline.segmentation.batches import Batch
+from actline.segmentation.pool import Pool
+from actline.segmentation.settings import Recipe
+
+_LONGEST_BLEND = 12
+_ROWS_PER_KNOT = 6
+_DRIFT_BASIS = 32
+
+
+class Excerpts:
+    """Draws batches of one shape. An epoch has about as many rows as the data."""
+
+    def __init__(self, pool: Pool, recipe: Recipe) -> None:
+        self.pool, self.recipe = pool, recipe
+        self.length = min(recipe.excerpt, max(32, round(max(map(len, pool.videos)) / pool.density)))
+        self.parts = [video for video in pool.videos for _ in range(math.ceil(len(video) / pool.density / self.length))]
+
+    def draw(self, parts: list[range], rng: np.random.Generator) -> Batch:
+        chosen = torch.from_numpy(np.stack([self._places(video, rng) for video in parts]))
+        rows = self._blended(F.embedding(chosen, self.pool.rows), rng)
+        rows += self._drift(len(parts))
+        kept = torch.rand(len(parts), 1, rows.shape[-1]) >= self.recipe.feature_dropout
+        rows *= kept / (1 - self.recipe.feature_dropout)
+        return Batch(rows, self.pool.labels[chosen].long(), [self.length] * len(parts))
+
+    def _places(self, video: range, rng: np.random.Generator) -> NDArray[np.int64]:
+        """Picks an excerpt's rows at a random speed. When a video runs out, or at a random cut, another follows."""
+        pieces, needed = [], self.length
+        while needed:
+            step = self.pool.density * math.exp(self.recipe.stretch * rng.uniform(-1, 1))
+            count = min(needed, max(1, int(len(video) / step)))
+            if self.recipe.cuts:
+                count = min(count, math.ceil(rng.exponential(1 / self.recipe.cuts)))
+            # Drawing past both ends shows a video's first and last moments as often as the others.
+            room, margin = max(len(video) - count * step, 0), count * step / 4
+            start = min(max(rng.uniform(-margin, room + margin), 0), room) + rng.uniform(0, step)
+            pieces.append(video.start + np.minimum(start + step * np.arange(count), len(video) - 1).astype(np.int64))
+            video, needed = self.parts[rng.integers(len(self.parts))], needed - count
+        return np.concatenate(pieces)
+
+    def _blended(self, rows: Tensor, rng: np.random.Generator) -> Tensor:
+        """Mixes random spans with the features of any other training moment. Their labels stay."""
+        flat = rows.flatten(0, 1)
+        lengths = rng.integers(1, _LONGEST_BLEND + 1, rng.poisson(self.recipe.blend * len(flat)))
+        span = np.repeat(np.arange(len(lengths)), lengths)
+        within = np.arange(len(span)) - (np.cumsum(lengths) - lengths)[span]
+        places, first = np.unique((rng.integers(len(flat), size=len(lengths))[span] + within) % len(flat), True)
+        sources = rng.integers(len(self.pool.rows), size=len(lengths))[span] + within * self.pool.density
+        others = self.pool.rows[torch.from_numpy(sources[first].astype(np.int64) % len(self.pool.rows))]
+        weights = torch.from_numpy(rng.uniform(0.3, 1, len(lengths)).astype(np.float32)[span[first], None])
+        flat[places] = flat[places].lerp(others, weights)
+        return rows
+
+    def _drift(self, excerpts: int) -> Tensor:
+        """An offset for each feature, plus a steady and a wandering one along the directions in which the data varies."""
+        basis = self.pool.rows[torch.randint(len(self.pool.rows), (excerpts, _DRIFT_BASIS))] / _DRIFT_BASIS**0.5
+        knots = torch.randn(excerpts, _DRIFT_BASIS, self.length // _ROWS_PER_KNOT + 2)
+        amounts = F.interpolate(knots, self.length, mode="linear") + torch.randn(excerpts, _DRIFT_BASIS, 1)
+        offset = torch.randn(excerpts, 1, basis.shape[-1])
+        return torch.baddbmm(offset, amounts.transpose(1, 2), basis).mul_(self.recipe.drift)

@@ -1,0 +1,53 @@
+"""A segmenter as one ONNX file."""
+
+import json
+import logging
+import warnings
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from actline.errors import require
+from actline.files import atomic
+from actline.segmentation.model import Model
+from actline.segmentation.segmenter import Segmenter
+
+
+class _PerFrame(nn.Module):
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, features: Tensor) -> Tensor:
+        rows = self.model(self.model.rows(features)).exp()
+        return rows[torch.arange(features.shape[0]) // self.model.rows.stride]
+
+
+def export_onnx(segmenter: Segmenter, path: Path) -> None:
+    """Writes a graph from `features`, `(frames, width)`, to `probabilities`, `(frames, labels)`, for any length."""
+    require("onnxscript", "export")
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            _PerFrame(segmenter.model).eval(),
+            (torch.zeros(64 * segmenter.model.rows.stride, segmenter.width),),
+            input_names=["features"],
+            output_names=["probabilities"],
+            dynamic_shapes=({0: "frames"},),
+            verbose=False,
+        )
+    assert program is not None
+    facts = {
+        "labels": segmenter.labels,
+        "rate": segmenter.rate,
+        "encoder": segmenter.encoder_identity,
+        "stride": segmenter.model.rows.stride,
+        "switch_costs": (segmenter.model.costs * segmenter.settings.switch_cost).tolist(),
+    }
+    program.model.metadata_props.update({key: json.dumps(value) for key, value in facts.items()})
+    # The exporter notes each node's stack trace, which would give away the paths of this computer.
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()
+    with atomic(path) as temporary:
+        program.save(temporary, external_data=False)

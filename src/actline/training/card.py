@@ -1,0 +1,33 @@
+"""A model's `model.json`, which is read without PyTorch."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from actline.errors import ActlineError
+from actline.files import PathLike
+
+FORMAT_VERSION = 1
+CARD, WEIGHTS, CHECKPOINTS = "model.json", "model.safetensors", "checkpoints"
+
+
+def read_card(folder: PathLike, kind: str | None = None) -> dict[str, Any]:
+    """Reads a model's card, and refuses another kind of model or a newer format."""
+    path = Path(folder, CARD)
+    if not path.is_file():
+        unfinished = Path(folder, CHECKPOINTS).is_dir()
+        advice = "Its training did not finish: run it again with --resume." if unfinished else "Train one first."
+        raise ActlineError(f"{folder} is not a model: it has no {CARD}. {advice}")
+    try:
+        card = json.loads(path.read_bytes())
+        newer, found = card["format_version"] > FORMAT_VERSION, card.get("kind")
+    except (ValueError, KeyError, TypeError) as error:
+        raise ActlineError(f"{path} is damaged, or is not actline's ({error}). Copy the model again.") from error
+    if newer:
+        raise ActlineError(
+            f"{folder} has format version {card['format_version']}, and this actline reads up to {FORMAT_VERSION}. "
+            "Upgrade actline."
+        )
+    if kind not in (None, found):
+        raise ActlineError(f"{folder} is a {found}, and a {kind} is needed. Recognisers work with `actline clips`.")
+    return card

@@ -1,0 +1,74 @@
+"""Describing whatever a path holds."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from actline.datasets.labels import find_labels
+from actline.datasets.options import DataOptions
+from actline.errors import ActlineError
+from actline.files import PathLike, find_files
+from actline.formats import read_annotations
+from actline.formats.arrays import open_array, read_facts
+from actline.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES
+from actline.timeline import Timeline
+
+
+def inspect(path: PathLike, *, labels: PathLike | None = None, **settings: Any) -> dict[str, Any]:
+    """Returns the facts of a video, feature file, data folder, annotation file or model, with its `kind`.
+
+    A data folder goes through the same check as before training, and its problems are raised.
+    """
+    path, options = Path(path), DataOptions.of(settings)
+    if not path.exists():
+        raise ActlineError(f"{path} does not exist.")
+    if (path / "model.json").exists() or (path / "checkpoints").exists():
+        from actline.training.card import read_card
+
+        return read_card(path)
+    if path.is_dir() and (labels or find_labels(path) or find_files(path, VIDEO_SUFFIXES | FEATURE_SUFFIXES)):
+        return _data(path, labels, options)
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        from actline.video import probe
+
+        return {"kind": "video", **asdict(probe(path))}
+    if path.suffix.lower() in FEATURE_SUFFIXES:
+        values = open_array(path)
+        return {"kind": "features", "shape": list(values.shape), "type": str(values.dtype), **read_facts(path)}
+    timelines = read_annotations(path, options)
+    return {
+        "kind": "annotations",
+        "videos": len(timelines),
+        "tracks": sorted({track for timeline in timelines for track in timeline.tracks if track}),
+        "overlaps": sum(len(timeline.overlaps()) for timeline in timelines),
+        **_actions(timelines),
+    }
+
+
+def _data(path: Path, labels: PathLike | None, options: DataOptions) -> dict[str, Any]:
+    from actline.datasets.dataset import open_dataset
+
+    dataset = open_dataset(path, labels, options)
+    truths = [recording.truth for recording in dataset.recordings.values()]
+    return {
+        "kind": "data",
+        "videos": len(truths),
+        "unlabelled": dataset.unlabelled,
+        "features": dataset.width,
+        "duration": round(sum(truth.extent for truth in truths), 3),
+        "splits": {str(k): {"train": len(s.train), "test": len(s.test)} for k, s in dataset.splits.items()},
+        **_actions(truths),
+    }
+
+
+def _actions(timelines: list[Timeline]) -> dict[str, Any]:
+    segments, time = Counter[str](), defaultdict[str, float](float)
+    for segment in (segment for timeline in timelines for segment in timeline):
+        segments[segment.label] += 1
+        time[segment.label] += segment.duration
+    return {
+        "unit": " and ".join(sorted({timeline.unit for timeline in timelines})),
+        "segments": segments.total(),
+        "labels": {label: {"segments": segments[label], "time": round(time[label], 3)} for label in sorted(segments)},
+    }

@@ -1,0 +1,108 @@
+"""Videos or features to timeline files."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from actline.errors import ActlineError, Problems
+from actline.files import PathLike, replacing_if_same
+from actline.formats import write_annotations
+from actline.formats.writing import writer_for
+from actline.names import FEATURE_SUFFIXES, OVERLAY_SUFFIX, VIDEO_SUFFIXES, named_inputs
+from actline.segmentation.segmenter import Segmenter
+from actline.timeline import BACKGROUND, Timeline
+from actline.training.card import read_card
+from actline.video import probe
+from actline.workflows.options import PredictOptions
+from actline.workflows.workers import run_jobs
+
+# In these formats a gap says "nothing here" better than a segment called background does.
+_WITHOUT_BACKGROUND = ("elan", "vtt", "label-studio")
+_COUNTING_FRAMES = ("frames", "label-studio")
+
+
+def predict(
+    model: PathLike,
+    inputs: PathLike | Iterable[PathLike],
+    out: PathLike,
+    *,
+    report: PathLike | None = None,
+    summary: PathLike | None = None,
+    **settings: Any,
+) -> list[Timeline]:
+    """Writes a timeline file for each input, and returns the timelines.
+
+    Args:
+        model: A model folder.
+        inputs: Videos, feature files, and folders of them.
+        out: The folder to write in. A file that is there and differs is replaced only with `overwrite=True`.
+        report: Also write an HTML report to this file.
+        summary: Also write each action's count, total and mean duration, for each video, to this table.
+        **settings: Any flag of `actline predict`, such as `format="elan"`.
+
+    Raises:
+        Problems: After all the other inputs are done, if any could not be.
+    """
+    options = PredictOptions.of(settings)
+    labels, suffix = read_card(model, "segmenter").get("labels", []), writer_for(out, options.format).suffix
+    files = named_inputs(inputs, VIDEO_SUFFIXES | FEATURE_SUFFIXES)
+    jobs = {name: (name, path) for name, path in files.items()}
+    work = _Predictor(Path(model).resolve(), Path(out).resolve(), suffix, options)
+    timelines, failure = [], None
+    try:
+        for _, timeline in run_jobs(work, jobs, "Predicting", options):
+            timelines.append(timeline)
+    except Problems as error:
+        failure = error
+    if report and timelines:
+        from actline.report import write_report
+
+        write_report(report, timelines, labels=labels)
+    if summary and timelines:
+        from actline.report.summary import write_summary
+
+        with replacing_if_same(summary, overwrite=options.overwrite) as path:
+            write_summary(path, timelines)
+    if failure:
+        raise failure
+    return timelines
+
+
+def write_timeline(timeline: Timeline, path: Path, options: PredictOptions, fps: float | None) -> None:
+    """Writes a prediction, leaving alone a file that somebody may have corrected."""
+    if options.format in _WITHOUT_BACKGROUND:
+        timeline = replace(timeline, segments=tuple(s for s in timeline if s.label != BACKGROUND))
+    with replacing_if_same(path, overwrite=options.overwrite) as temporary:
+        write_annotations([timeline], temporary, options.format, fps=fps)
+
+
+class _Predictor:
+    """Loads its model where it first runs, so that workers are sent only a path."""
+
+    def __init__(self, model: Path, out: Path, suffix: str, options: PredictOptions) -> None:
+        self.model, self.out, self.suffix, self.options = model, out, suffix, options
+
+    @cached_property
+    def segmenter(self) -> Segmenter:
+        return Segmenter.load(self.model, device=self.options.device)
+
+    def __call__(self, job: tuple[str, Path]) -> Timeline:
+        (name, source), options = job, self.options
+        is_video = source.suffix.lower() not in FEATURE_SUFFIXES
+        if options.overlay and not is_video:
+            raise ActlineError(f"{source} is not a video, so nothing can be drawn on it. Leave --overlay out.")
+        timeline = replace(self.segmenter.predict(source, fps=options.fps), video=name)
+        counts_own_frames = is_video and options.format in _COUNTING_FRAMES
+        fps = options.fps or (probe(source).fps if counts_own_frames else self.segmenter.rate)
+        write_timeline(timeline, self.out / f"{name}{self.suffix}", options, fps)
+        if options.png:
+            from actline.report import write_timeline_png
+
+            write_timeline_png(self.out / f"{name}.png", timeline, None, labels=self.segmenter.labels)
+        if options.overlay:
+            from actline.report.overlay import write_overlay
+
+            write_overlay(source, timeline, self.out / f"{name}{OVERLAY_SUFFIX}")
+        return timeline
