@@ -1,0 +1,82 @@
+"""Features from a trained recogniser: which action the window around each frame looks most like."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from actline.cache import file_digest, key_digest
+from actline.encoders.base import Encoder, Encoding, Rows
+from actline.errors import ActlineError
+from actline.modalities import body, tracker
+from actline.modalities.body import Floats
+from actline.modalities.pictures import Cutter, Moment
+from actline.modalities.view import View
+from actline.modalities.window import Window
+from actline.recognition.recogniser import Recogniser
+from actline.training.card import WEIGHTS
+from actline.video import Frame
+
+_VERSION = 1
+# For a recogniser that was trained on every frame, whatever the rate.
+_USUAL_RATE = 30
+_EVERY = 2
+
+
+class RecogniserEncoder(Encoder):
+    """Poses are always estimated, so that a segmenter meets the estimator's mistakes in synthetic video too."""
+
+    def __init__(self, folder: Path, device: str = "auto") -> None:
+        self.recogniser, self.folder, self.name = Recogniser.load(folder, device), folder, folder.name
+        settings = self.recogniser.settings
+        seen = [settings.model_dump(mode="json", include=set(View.model_fields)), file_digest(folder / WEIGHTS)]
+        self.identity = f"recogniser@{_VERSION}.{tracker.VERSION}.{key_digest(seen)[:16]}"
+        self.rate, self.short_side = settings.rate or _USUAL_RATE, tracker.SHORT_SIDE
+        self.lookahead = tracker.LOOKAHEAD + settings.frames // 2 + 1
+
+    def start(self, rate: float) -> Encoding:
+        if self.recogniser.settings.rate not in (None, rate):
+            raise ActlineError(f"The recogniser was trained on {self.rate:g} frames a second. Leave out --rate.")
+        return _Recognising(self.recogniser, rate)
+
+
+class _Recognising(Encoding):
+    def __init__(self, recogniser: Recogniser, rate: float) -> None:
+        self._recogniser, self._rate, settings = recogniser, rate, recogniser.settings
+        self._tracker = tracker.PoseTracker() if settings.needs_poses else None
+        self._cutter, self._rows = Cutter(settings, settings.pictures), 0
+        self._frames: deque[Frame] = deque()
+        self._moments: deque[Moment | None] = deque([None] * (settings.frames // 2), settings.frames)
+        self._scores = np.zeros(0, np.float32)
+
+    def push(self, frames: Sequence[Frame]) -> Sequence[Rows]:
+        self._frames.extend(frames)
+        if self._tracker is None:
+            return self._slide(self._cut(body.nobody() for _ in frames))
+        return self._slide(self._cut(joints for frame in frames for joints in self._tracker.push(frame.image)))
+
+    def finish(self) -> Sequence[Rows]:
+        last = self._cut(self._tracker.finish() if self._tracker else []) + self._cutter.finish()
+        return self._slide([*last, *[None] * ((self._recogniser.settings.frames - 1) // 2)])
+
+    def _cut(self, poses: Iterable[Floats]) -> list[Moment]:
+        return [moment for joints in poses for moment in self._cutter.push(self._frames.popleft(), joints)]
+
+    def _slide(self, moments: Iterable[Moment | None]) -> list[Rows]:
+        rows = []
+        for moment in moments:
+            self._moments.append(moment)
+            if len(self._moments) == self._moments.maxlen:
+                window = Window.of(self._moments)
+                if self._rows % _EVERY == 0:
+                    self._scores = self._recogniser.logits([window])[0]
+                rows.append(describe(self._scores, window, self._rate))
+                self._rows += 1
+        return rows
+
+
+def describe(logits: Floats, window: Window, rate: float) -> Rows:
+    """Returns a row of features for the middle frame of a window."""
+    middle = len(window.joints) // 2
+    return np.concatenate([logits, window.joints[middle, :17].ravel()], dtype=np.float32)

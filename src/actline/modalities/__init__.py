@@ -1,0 +1,1 @@
+"""What a recogniser sees of a video: joint heatmaps, limbs, optical flow and RGB."""

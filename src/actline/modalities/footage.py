@@ -1,0 +1,139 @@
+"""A video's modalities in the cache, from which any window can be read without decoding the video."""
+
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from actline.cache import cached, file_digest, key_digest
+from actline.errors import ActlineError
+from actline.files import find_files
+from actline.formats.poses import COCO
+from actline.modalities import body, tracker
+from actline.modalities.pictures import Boxes, Cutter, Moment
+from actline.modalities.track import estimate_poses, load_poses
+from actline.modalities.view import View
+from actline.modalities.window import Window
+from actline.video import VideoReader
+
+_VERSION = 1
+_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 92]
+
+
+class UnreadableVideo(ActlineError):
+    """A file from which no frame can be had."""
+
+
+@dataclass(frozen=True)
+class Footage:
+    """Where a video's modalities are cached. It holds none of them in memory.
+
+    Attributes:
+        track: An array of each frame's joints and box, whose values start at byte `offset`.
+        length: Frames on the view's time grid.
+        joints: Joints in each frame.
+        with_person: In how many of them somebody was found; all, if the view needs no poses.
+        digest: Identifies the video and its poses.
+    """
+
+    track: Path
+    offset: int
+    pictures: dict[str, Path]
+    length: int
+    joints: int
+    with_person: int
+    digest: str
+
+    def window(self, frames: Iterable[int], only: Collection[str] | None = None) -> Window:
+        """Reads the given frames, with all their pictures or only some. Those beyond the ends are blank."""
+        wanted = np.fromiter(frames, int)
+        inside = np.flatnonzero((wanted >= 0) & (wanted < self.length))
+        nearest, shape = wanted.clip(0, self.length - 1), (-1, self.joints + 1, 3)
+        first, each = int(nearest.min()), 3 * (self.joints + 1)
+        stretch = np.fromfile(
+            self.track, np.float32, (nearest.max() + 1 - first) * each, offset=self.offset + 4 * first * each
+        )
+        rows = stretch.reshape(shape)[nearest - first]
+        joints = np.zeros_like(rows[:, :-1])
+        joints[inside] = rows[inside, :-1]
+        pictures: list[dict[str, Any]] = [{} for _ in wanted]
+        for name, folder in self.pictures.items():
+            if only is None or name in only:
+                offsets = np.fromfile(folder / "offsets", "<i8").tolist()
+                with (folder / "jpegs").open("rb") as file:
+                    for place, frame in zip(inside.tolist(), wanted[inside].tolist(), strict=True):
+                        file.seek(offsets[frame])
+                        data = np.frombuffer(file.read(offsets[frame + 1] - offsets[frame]), np.uint8)
+                        pictures[place][name] = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
+        return Window(joints, rows[:, -1], pictures)
+
+
+def prepare(video: Path, view: View, poses: Path | None = None) -> Footage:
+    """Puts a video's modalities in the cache, unless they are there.
+
+    Args:
+        video: Any video file.
+        view: Which modalities, and how.
+        poses: Its pose file. Without one, poses are estimated if the view needs them.
+
+    Raises:
+        UnreadableVideo: If it is missing or no frame can be decoded.
+    """
+    if not (video.is_file() and os.access(video, os.R_OK)):
+        raise UnreadableVideo(f"{video} does not exist, or cannot be opened.")
+    source = pose_source(poses) if view.needs_poses else None
+    key = [_VERSION, file_digest(video), source, view.rate and float(view.rate), view.crop]
+    track = cached("poses", key, ".npy", lambda path: np.save(path, _track(video, view, poses)))
+    rows = np.load(track, mmap_mode="r")
+    joints = np.asarray(rows[:, :-1])
+    if "limbs" in view.modalities and joints.shape[1] > len(COCO):
+        raise ActlineError(f"{poses} has no human skeleton, so limbs cannot be drawn. Use --modalities H flow rgb.")
+    pictures = {
+        name: cached("pictures", [*key, name, view.stored_side], "", partial(_store, video, view, joints, name))
+        for name in view.pictures
+    }
+    with_person = int(body.present(joints).sum()) if view.needs_poses else len(rows)
+    return Footage(track, rows.offset, pictures, len(rows), joints.shape[1], with_person, key_digest(key))
+
+
+def pose_source(poses: Path | None) -> object:
+    """Identifies where poses come from, as JSON values."""
+    if poses is None:
+        return ["blazepose", tracker.VERSION]
+    return key_digest([file_digest(file) for file in (find_files(poses, [".json"]) if poses.is_dir() else [poses])])
+
+
+def _track(video: Path, view: View, poses: Path | None) -> body.Floats:
+    """Returns each frame's joints, with its box as one more row."""
+    try:
+        height, width = next(iter(VideoReader(video, short_side=tracker.SHORT_SIDE, grey=True))).image.shape
+    except ActlineError as error:
+        raise UnreadableVideo(str(error)) from error
+    if not view.needs_poses:
+        joints = np.stack([body.nobody() for _ in VideoReader(video, rate=view.rate, short_side=2, grey=True)])
+    elif poses is None:
+        joints = estimate_poses(video, view.rate)
+    else:
+        joints = load_poses(VideoReader(video, rate=view.rate), poses)
+    boxes = Boxes(view.crop)
+    return np.concatenate([joints, np.stack([boxes.next(row, width, height) for row in joints])[:, None]], 1)
+
+
+def _store(video: Path, view: View, joints: body.Floats, name: str, folder: Path) -> None:
+    folder.mkdir()
+    cutter, offsets = Cutter(view, [name]), [0]
+    with (folder / "jpegs").open("wb") as file:
+
+        def write(moments: list[Moment]) -> None:
+            for moment in moments:
+                offsets.append(offsets[-1] + file.write(cv2.imencode(".jpg", moment.pictures[name], _JPEG)[1].data))
+
+        for frame, row in zip(VideoReader(video, rate=view.rate, short_side=tracker.SHORT_SIDE), joints, strict=True):
+            write(cutter.push(frame, row))
+        write(cutter.finish())
+    np.array(offsets, "<i8").tofile(folder / "offsets")

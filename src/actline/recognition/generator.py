@@ -1,0 +1,125 @@
+"""The generator of novel domains, and the domain classifier whose embeddings say how novel they are."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from actline.errors import ActlineError, require
+from actline.modalities.view import CHANNELS, MODALITIES
+from actline.recognition.settings import ClipSettings
+
+# Code k asks for source modality k, and code NOVEL + k for its novel counterpart.
+NOVEL = len(MODALITIES)
+# The subfolder of a recogniser that holds its generator, which only the report needs.
+GENERATOR = "generator"
+
+_IMAGENET = "resnet18.a1_in1k"
+# From this many values a frame, normalising frame by frame is quicker than changing the memory layout.
+_LARGE_FRAME = 100_000
+
+
+class Generator(nn.Module):
+    """Turns frames `(batch, 3, height, width)` in [-1, 1] into the domain of a code.
+
+    Args:
+        width: Channels at full resolution.
+        blocks: Residual blocks: 2 in the paper, 6 in its authors' code.
+        kernel: Of the first and the last layer.
+    """
+
+    def __init__(self, *, width: int = 64, blocks: int = 2, kernel: int = 7) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(3 + 2 * NOVEL, width, kernel, padding=kernel // 2, bias=False)
+        self.encoder = nn.Sequential(
+            *_normalised(width),
+            nn.Conv2d(width, 2 * width, 4, 2, 1, bias=False),
+            *_normalised(2 * width),
+            nn.Conv2d(2 * width, 4 * width, 4, 2, 1, bias=False),
+            *_normalised(4 * width),
+            *(_Residual(4 * width) for _ in range(blocks)),
+        )
+        self.decoder = nn.Sequential(
+            nn.ConvTranspose2d(4 * width, 2 * width, 4, 2, 1, bias=False),
+            *_normalised(2 * width),
+            nn.ConvTranspose2d(2 * width, width, 4, 2, 1, bias=False),
+            *_normalised(width),
+            nn.Conv2d(width, 3, kernel, padding=kernel // 2, bias=False),
+        )
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @classmethod
+    def of(cls, settings: ClipSettings) -> "Generator":
+        return cls(width=settings.generator_width, blocks=settings.generator_blocks, kernel=settings.generator_kernel)
+
+    def bottleneck(self, frames: Tensor, code: int) -> Tensor:
+        """Returns the output of the last residual block."""
+        # The code's planes are the same in every frame, and only one is not zero: its share is computed once.
+        weight, padding = self.first.weight, self.first.padding
+        plane = F.conv2d(torch.ones_like(frames[:1, :1]), weight[:, 3 + code, None], padding=padding)
+        frames = frames.contiguous(memory_format=torch.channels_last)
+        plane = plane.contiguous(memory_format=torch.channels_last)
+        return self.encoder(F.conv2d(frames, weight[:, :3], padding=padding).add_(plane))
+
+    def forward(self, frames: Tensor, code: int) -> Tensor:
+        return self.decoder(self.bottleneck(frames, code)).float().tanh()
+
+
+class DomainClassifier(nn.Module):
+    """ResNet-18, which tells the four modalities apart in single frames. At a `width` of 64 it is the usual one."""
+
+    def __init__(self, *, width: int = 64, pretrained: bool = False) -> None:
+        super().__init__()
+        timm = require("timm", "clips")
+        channels = tuple(width * 2**stage for stage in range(4))
+        try:
+            self.body = timm.create_model(_IMAGENET, pretrained, num_classes=0, channels=channels)
+        except (OSError, RuntimeError) as error:
+            raise ActlineError(
+                f"timm/{_IMAGENET} could not be downloaded ({error}). Go online once, or choose another --domain-width."
+            ) from error
+        self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(channels[-1], len(MODALITIES)))
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def embed(self, frames: Tensor) -> Tensor:
+        return self.body(frames.contiguous(memory_format=torch.channels_last)).float()
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return self.head(self.embed(frames)).float()
+
+
+def split_frames(clips: Tensor, modalities: Sequence[str]) -> list[Tensor]:
+    """Takes fused clips apart: for each modality `(clips × frames, 3, height, width)`, with one channel repeated."""
+    frames = clips.transpose(1, 2).flatten(0, 1)
+    return [part.expand(-1, 3, -1, -1) for part in frames.split([CHANNELS[name] for name in modalities], 1)]
+
+
+def fuse_frames(frames: Sequence[Tensor], modalities: Sequence[str], clips: int) -> Tensor:
+    """Undoes `split_frames`; heatmaps and limbs are averaged back to one channel."""
+    pairs = zip(frames, modalities, strict=True)
+    parts = [part if CHANNELS[name] == 3 else part.mean(1, keepdim=True) for part, name in pairs]
+    return torch.cat(parts, 1).unflatten(0, (clips, -1)).transpose(1, 2)
+
+
+class _InstanceNorm(nn.InstanceNorm2d):
+    """Instance normalisation that keeps the channels last, where convolutions are quick."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.device.type == "cpu" and x[0].numel() >= _LARGE_FRAME:
+            return torch.cat([F.batch_norm(one, None, None, self.weight, self.bias, True) for one in x.split(1)])
+        return super().forward(x).contiguous(memory_format=torch.channels_last)
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        first, second = (nn.Conv2d(width, width, 3, padding=1, bias=False) for _ in range(2))
+        self.change = nn.Sequential(first, *_normalised(width), second, _InstanceNorm(width, affine=True))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.change(x)
+
+
+def _normalised(width: int) -> list[nn.Module]:
+    return [_InstanceNorm(width, affine=True), nn.ReLU(inplace=True)]

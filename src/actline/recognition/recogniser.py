@@ -1,0 +1,96 @@
+"""A trained action classifier with all that it needs to name the action in a video."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from actline.errors import ActlineError
+from actline.files import PathLike
+from actline.formats.clip_predictions import NOBODY, SHORT, Prediction
+from actline.formats.poses import find_poses
+from actline.modalities import body
+from actline.modalities.body import Floats
+from actline.modalities.footage import Footage, prepare
+from actline.modalities.window import Window, render
+from actline.recognition.s3d import S3D
+from actline.recognition.samples import chunks, to_tensor
+from actline.recognition.settings import ClipSettings
+from actline.training.card import CARD, read_card
+from actline.training.device import Runtime, choose_device
+from actline.training.folder import load_weights
+
+KIND = "recogniser"
+
+_AS_IS, _MIRRORED = (np.array([[sign, 0, 0], [0, 1, 0]], np.float32) for sign in (1, -1))
+_BATCH = 8
+
+
+class Recogniser:
+    """Names the action in a clip.
+
+    Example:
+        recogniser = Recogniser.load("model")
+        recogniser.predict("wave.mp4").label
+    """
+
+    def __init__(self, labels: Sequence[str], settings: ClipSettings, runtime: Runtime) -> None:
+        self.labels, self.settings, self.runtime = list(labels), settings, runtime
+        self.network = S3D(
+            channels=sum(settings.channels),
+            classes=len(labels),
+            width=settings.width,
+            blocks=settings.blocks,
+            momentum=settings.norm_momentum,
+        ).to(runtime.device)
+
+    @classmethod
+    def load(cls, folder: PathLike, device: str = "auto") -> "Recogniser":
+        """Opens a model folder. It predicts in float32, so that every machine gives the same answer."""
+        card, runtime = read_card(folder, KIND), Runtime(choose_device(device))
+        try:
+            recogniser = cls(card["labels"], ClipSettings.of(card["settings"]), runtime)
+        except (KeyError, TypeError, AttributeError, ActlineError) as error:
+            raise ActlineError(f"{Path(folder, CARD)} is damaged ({error}). Copy the model again.") from error
+        load_weights(folder, recogniser.network)
+        return recogniser
+
+    def predict(self, video: PathLike, poses: PathLike | None = None) -> Prediction:
+        """Names the action in a video, using the given pose file, else the one in a `poses` folder, else estimates."""
+        video = Path(video)
+        return self.classify(prepare(video, self.settings, Path(poses) if poses else find_poses(video)), video.stem)
+
+    def classify(self, footage: Footage, name: str = "") -> Prediction:
+        """Names the action of each chunk, and of the video by the mean of the chunks' logits."""
+        totals, weights = zip(*(self._chunk(footage, c) for c in chunks(footage.length, self.settings)), strict=True)
+        probabilities = torch.from_numpy(np.sum(totals, 0) / sum(weights)).softmax(0)
+        best = int(probabilities.argmax())
+        each = tuple(self.labels[total.argmax()] for total in totals)
+        note = SHORT * (footage.length < self.settings.frames) if footage.with_person else NOBODY
+        return Prediction(name, self.labels[best], float(probabilities[best]), each, note=note)
+
+    @torch.inference_mode()
+    def logits(self, windows: Iterable[Window]) -> Floats:
+        """Returns `(windows, classes)`, in evaluation mode."""
+        self.network.eval()
+        warps = [_AS_IS, _MIRRORED] if self.settings.test_windows == "all" else [_AS_IS]
+        clips, rows = (render(window, self.settings, warp) for window in windows for warp in warps), []
+        while batch := list(itertools.islice(clips, _BATCH)):
+            with self.runtime.autocast():
+                rows.append(self.network(to_tensor(batch, self.runtime.device)))
+        return torch.cat(rows).unflatten(0, (-1, len(warps))).mean(1).cpu().numpy()
+
+    def _chunk(self, footage: Footage, chunk: range) -> tuple[Floats, float]:
+        """Returns the weighted sum of a chunk's logits, and its weight."""
+        count = self.settings.frames
+        if self.settings.test_windows == "central":
+            start = chunk.start + max(len(chunk) - count, 0) // 2
+            return self.logits([footage.window(range(start, start + count))])[0], 1
+        last = footage.length - count
+        starts = np.unique((np.array(chunk[:: count // 4]) - count // 2).clip(0, last)) if last > 0 else [last // 2]
+        windows = [footage.window(range(start, start + count)) for start in starts]
+        # Time without the person says next to nothing.
+        weights = np.array([body.present(window.joints).mean() ** 2 + 1e-3 for window in windows], np.float32)
+        return weights @ self.logits(windows), float(weights.sum())

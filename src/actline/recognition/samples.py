@@ -1,0 +1,111 @@
+"""Planning epochs, and turning chunks of footage into batches."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from numpy.typing import NDArray
+from torch import Tensor
+
+from actline.modalities.draw import Pixels
+from actline.modalities.footage import Footage
+from actline.modalities.window import render
+from actline.recognition import augment
+from actline.recognition.settings import ClipSettings
+from actline.training.device import Runtime
+
+Indices = NDArray[np.intp]
+
+
+class Example(NamedTuple):
+    """A video, and the number of its class."""
+
+    footage: Footage
+    label: int
+
+
+class Batch(NamedTuple):
+    """Clips, their classes, and which of their channels the classifier is to see; see `JointStep`."""
+
+    clips: Tensor
+    labels: Tensor
+    shown: Tensor
+
+
+def chunks(length: int, settings: ClipSettings) -> list[range]:
+    """Cuts a video into `max(1, length // chunk)` chunks. The paper leaves the remainder out; we share it among them."""
+    count = max(1, length // settings.chunk)
+    step = min(settings.chunk, length) if settings.test_windows == "central" else length / count
+    return [range(round(i * step), round((i + 1) * step)) for i in range(count)]
+
+
+def to_tensor(clips: Sequence[Pixels], device: torch.device, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Stacks rendered windows as `(batch, channels, frames, height, width)` in [-1, 1]."""
+    return torch.from_numpy(np.stack(clips)).to(device).permute(0, 4, 1, 2, 3).to(dtype).sub_(127.5).div_(127.5)
+
+
+class Samples:
+    """Random windows of the training videos."""
+
+    def __init__(self, examples: Sequence[Example], settings: ClipSettings, runtime: Runtime) -> None:
+        self.settings, self.device, self.dtype = settings, runtime.device, runtime.dtype
+        self.chunks = [(example, chunk) for example in examples for chunk in chunks(example.footage.length, settings)]
+
+    def plan(self, rng: Generator, batch_size: int) -> list[Indices]:
+        """Returns an epoch's batches of chunk numbers: every chunk once, or a fixed number with classes balanced."""
+        if self.settings.steps_per_epoch is None:
+            return np.array_split(rng.permutation(len(self.chunks)), max(1, round(len(self.chunks) / batch_size)))
+        labels = np.array([example.label for example, _ in self.chunks])
+        members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+        count = self.settings.steps_per_epoch * batch_size
+        order = np.concatenate([rng.permutation(len(members)) for _ in range(count // len(members) + 1)])[:count]
+        drawn = np.array([members[label][rng.integers(len(members[label]))] for label in order])
+        return list(drawn.reshape(-1, batch_size))
+
+    def batch(self, indices: Indices, rng: Generator, *, joint: bool = False) -> Batch:
+        """Renders a batch. In the `joint` stage the generator needs the hidden modalities too."""
+        settings, clips, shown = self.settings, [], []
+        for index in indices:
+            names = list(settings.modalities)
+            if settings.augmentation == "transfer":
+                names = augment.shown_modalities(names, rng)
+            shown.append(np.repeat([name in names for name in settings.modalities], settings.channels))
+            clips.append(self._render(int(index), settings.modalities if joint else names, rng, joint))
+        labels = torch.tensor([self.chunks[index][0].label for index in indices], device=self.device)
+        mask = torch.from_numpy(np.stack(shown)).to(self.device)[..., None, None, None]
+        return Batch(to_tensor(clips, self.device, torch.float32 if joint else self.dtype), labels, mask)
+
+    def _render(self, index: int, names: Sequence[str], rng: Generator, joint: bool) -> Pixels:
+        settings, ((footage, _), chunk) = self.settings, self.chunks[index]
+        if settings.augmentation == "paper":
+            start = chunk.start + int(rng.integers(max(len(chunk) - settings.frames, 0) + 1))
+            window = footage.window(range(start, start + settings.frames))
+            if joint:
+                return render(window, settings)
+        else:
+            window = footage.window(_varied_frames(chunk, footage.length, settings.frames, rng), names)
+            window = replace(window, joints=augment.blur_poses(window.joints, rng))
+        if settings.augmentation == "paper" and settings.crop == "frame":
+            warp = augment.paper_warp(rng, 2 * window.boxes[0, :2])
+        else:
+            warp = augment.transfer_warp(rng)
+        clip = render(window, settings, warp, names)
+        if "rgb" in names:
+            clip[..., -3:] = augment.recolour(clip[..., -3:], rng)
+        return clip
+
+
+def _varied_frames(chunk: range, length: int, count: int, rng: Generator) -> Indices:
+    """Returns a window's frames at a random speed. Now and then one end is blank, as when somebody walks in."""
+    offsets = np.arange(count) * np.exp(rng.normal(0, 0.12))
+    last = length - 1 - offsets[-1]
+    earliest, latest = max(chunk.start - count / 2, 0), min(chunk.stop - count / 2, last)
+    start = rng.uniform(min(earliest, latest), latest) if last > 0 else rng.uniform(last, 0)
+    frames = np.rint(start + offsets).astype(np.intp)
+    if rng.random() < 0.15:
+        blank = int(rng.integers(1, count // 3 + 1))
+        frames[slice(blank) if rng.random() < 0.5 else slice(-blank, None)] = -1
+    return frames

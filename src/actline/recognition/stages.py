@@ -1,0 +1,177 @@
+"""MMGen's three stages, as tasks of the training loop."""
+
+import logging
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.random import Generator as Random
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from actline.modalities.footage import Footage
+from actline.modalities.view import MODALITIES
+from actline.modalities.window import render
+from actline.recognition.generator import DomainClassifier, Generator, split_frames
+from actline.recognition.joint import JointStep
+from actline.recognition.recogniser import Recogniser
+from actline.recognition.samples import Example, Indices, Samples, to_tensor
+from actline.recognition.scores import accuracy
+from actline.recognition.settings import ClipSettings
+from actline.training.device import Runtime
+from actline.training.loop import Task
+
+log = logging.getLogger(__name__)
+
+_WARM_UP, _MAX_GRADIENT = 0.08, 2.0
+_DOMAIN_STEPS_PER_EPOCH = 50
+
+
+class _Stage(Task):
+    """Gives each network of a stage its optimiser and its schedule."""
+
+    def __init__(self, settings: ClipSettings, rates: Sequence[tuple[nn.Module, float]]) -> None:
+        self.settings, self._rates = settings, rates
+        self.networks = nn.ModuleList(network for network, _ in rates)
+        decay, paper = settings.weight_decay, settings.optimiser == "adam"
+        self.optimisers = [
+            torch.optim.Adam(network.parameters(), rate, (0.5, 0.999), weight_decay=decay, foreach=True)
+            if paper
+            else torch.optim.AdamW(network.parameters(), rate, (0.9, 0.99), weight_decay=decay, foreach=True)
+            for network, rate in rates
+        ]
+
+    def before_update(self, done: float) -> None:
+        if self.settings.optimiser == "one-cycle":
+            factor = min(0.05 + done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+            for optimiser, (network, rate) in zip(self.optimisers, self._rates, strict=True):
+                optimiser.param_groups[0]["lr"] = rate * factor
+                nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT, foreach=True)
+
+
+class _Best(nn.Module):
+    """The weights that have scored best so far, as buffers, so that a checkpoint holds them."""
+
+    score: Tensor
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.register_buffer("score", torch.tensor(-1.0, device=next(network.parameters()).device))
+        for number, tensor in enumerate(network.state_dict().values()):
+            self.register_buffer(f"tensor{number}", tensor.detach().clone())
+
+    def weights(self) -> list[Tensor]:
+        return list(self.buffers())[1:]
+
+
+class _ClassifierStage(_Stage):
+    """A stage that trains the action classifier, and ends with its best weights if there are validation clips."""
+
+    def __init__(
+        self,
+        recogniser: Recogniser,
+        samples: Samples,
+        validation: Sequence[Example],
+        rates: Sequence[tuple[nn.Module, float]],
+    ) -> None:
+        super().__init__(recogniser.settings, rates)
+        self.recogniser, self.samples, self.validation = recogniser, samples, validation
+        self.best = _Best(recogniser.network)
+        self.networks.add_module("best", self.best)
+
+    def after_epoch(self, epoch: int) -> None:
+        # A decaying rate makes the early epochs no candidates, and scoring them costs as much as training them.
+        if not self.validation or (self.settings.optimiser == "one-cycle" and (self.epochs - 1 - epoch) % 5):
+            return
+        truth = [self.recogniser.labels[example.label] for example in self.validation]
+        score = accuracy(truth, [self.recogniser.classify(example.footage).label for example in self.validation])
+        log.info("Epoch %d of the %s: %.1f%% balanced on the validation clips.", epoch + 1, self.name, score.balanced)
+        current = list(self.recogniser.network.state_dict().values())
+        if self.best.score.new_tensor(score.balanced) >= self.best.score:
+            self.best.score.fill_(score.balanced)
+            _copy(current, self.best.weights())
+        if epoch + 1 == self.epochs:
+            _copy(self.best.weights(), current)
+
+
+class ClassifierStage(_ClassifierStage):
+    """The first stage: the action classifier on source clips."""
+
+    name = "action classifier"
+
+    def __init__(self, recogniser: Recogniser, samples: Samples, validation: Sequence[Example]) -> None:
+        super().__init__(recogniser, samples, validation, [(recogniser.network, recogniser.settings.learning_rate)])
+        self.epochs = self.settings.epochs
+
+    def batches(self, rng: Random) -> Sequence[Indices]:
+        return self.samples.plan(rng, self.settings.batch_size)
+
+    def step(self, batch: Indices, rng: Random) -> Tensor:
+        clips, labels, _ = self.samples.batch(batch, rng)
+        if not self.recogniser.network.training:
+            self.recogniser.network.train()
+        with self.recogniser.runtime.autocast():
+            logits = self.recogniser.network(clips)
+        loss = F.cross_entropy(logits, labels, label_smoothing=self.settings.label_smoothing)
+        loss.backward()
+        return loss
+
+
+class DomainStage(_Stage):
+    """The second stage: the domain classifier, on one clip a batch in all four modalities."""
+
+    name = "domain classifier"
+
+    def __init__(
+        self, network: DomainClassifier, footage: Sequence[Footage], settings: ClipSettings, runtime: Runtime
+    ) -> None:
+        super().__init__(settings, [(network, settings.generator_learning_rate)])
+        self.network, self.footage, self.runtime = network.train(), footage, runtime
+        self.view = ClipSettings.of(settings.model_dump(), {"modalities": MODALITIES})
+        self.epochs = math.ceil(settings.domain_steps / _DOMAIN_STEPS_PER_EPOCH)
+
+    def batches(self, rng: Random) -> Sequence[Indices]:
+        return list(rng.integers(len(self.footage), size=(math.ceil(self.settings.domain_steps / self.epochs), 1)))
+
+    def step(self, batch: Indices, rng: Random) -> Tensor:
+        footage, count = self.footage[batch[0]], self.settings.frames
+        start = rng.integers(max(footage.length - count, 0) + 1)
+        clip = render(footage.window(np.arange(start, start + count) % footage.length), self.view)
+        frames = torch.cat(split_frames(to_tensor([clip], self.runtime.device), MODALITIES))
+        with self.runtime.autocast():
+            logits = self.network(frames)
+        loss = F.cross_entropy(logits, torch.arange(len(MODALITIES), device=frames.device).repeat_interleave(count))
+        loss.backward()
+        return loss
+
+
+class JointStage(_ClassifierStage):
+    """The last stage: the generator and the action classifier together. Its loss is the task loss."""
+
+    name = "generator"
+
+    def __init__(
+        self,
+        recogniser: Recogniser,
+        generator: Generator,
+        domains: DomainClassifier,
+        samples: Samples,
+        validation: Sequence[Example],
+    ) -> None:
+        settings = recogniser.settings
+        rates = [(recogniser.network, settings.joint_learning_rate), (generator, settings.generator_learning_rate)]
+        super().__init__(recogniser, samples, validation, rates)
+        self.epochs = settings.joint_epochs
+        self.joint = JointStep(recogniser.network, generator, domains, settings, recogniser.runtime)
+
+    def batches(self, rng: Random) -> Sequence[Indices]:
+        return self.samples.plan(rng, self.settings.joint_batch_size)
+
+    def step(self, batch: Indices, rng: Random) -> Tensor:
+        return self.joint(*self.samples.batch(batch, rng, joint=True)).task
+
+
+def _copy(sources: Sequence[Tensor], targets: Sequence[Tensor]) -> None:
+    for source, target in zip(sources, targets, strict=True):
+        target.copy_(source)
