@@ -1,4 +1,4 @@
-"""Sims4Action, Toyota Smarthome and ETRI-Activity3D: what their file names say, their splits, and their shared classes."""
+"""Sims4Action, Toyota Smarthome and ETRI-Activity3D: their file names, their splits, and their shared classes."""
 
 import re
 from pathlib import Path
@@ -40,7 +40,9 @@ CORRESPONDENCES = {
     **dict.fromkeys(["Drink.Frombottle", "Drink.Fromcan", "Drink.Fromcup", "Drink.Fromglass"], "Drink"),
     **dict.fromkeys(["Getup", "Sitdown"], "Getup"),
     **{name: name for name in ("Readbook", "Usetablet", "Walk", "WatchTV")},
-    "Eat.Attable": "Eat", "Uselaptop": "Usecomputer", "Usetelephone": "Usephone",
+    "Eat.Attable": "Eat",
+    "Uselaptop": "Usecomputer",
+    "Usetelephone": "Usephone",
     **{f"A{number:03}": label for number, label in _ETRI_ACTIONS.items()},
 }
 # The official files also call the class of getting up and sitting down by these names.

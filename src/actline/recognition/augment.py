@@ -1,5 +1,6 @@
 """Random changes to a training window, drawn once and shared by all its modalities."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -9,7 +10,7 @@ from numpy.random import Generator
 
 from actline.formats.poses import COCO
 from actline.modalities import body
-from actline.modalities.body import ANKLES, ELBOWS, KNEES, WRISTS, Floats
+from actline.modalities.body import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS, Floats
 from actline.modalities.draw import Pixels
 
 # How often each modality is hidden. RGB is the easiest to learn from and the least like real video.
@@ -46,6 +47,28 @@ def shown_modalities(modalities: Sequence[str], rng: Generator) -> list[str]:
     while not (shown := [name for name in modalities if rng.random() >= _HIDDEN[name]]):
         pass
     return shown
+
+
+def restyle(joints: Floats, rng: Generator) -> Floats:
+    """Makes a window's movement another person's: more or less bounce, and limbs that swing wider or lie otherwise."""
+    whole = (joints[:, 5 : len(COCO), 2] > 0).all(1)
+    if whole.sum() < 3:
+        return joints
+    points = joints[whole, :, 0] + 1j * joints[whole, :, 1]
+    moved = points.copy()
+    for parts, turn in (((SHOULDERS, ELBOWS, WRISTS), 0.22), ((HIPS, KNEES, ANKLES), 0.05)):
+        swing = np.exp(rng.normal(0, 0.25))
+        for start, end in itertools.pairwise(parts):
+            bones = points[:, end] - points[:, start]
+            away = np.angle(bones * bones.mean(0).conj()).clip(-1, 1)
+            change = np.exp(rng.normal(0, 0.07) + 1j * ((swing - 1) * away + rng.normal(0, turn, 2)))
+            moved[:, end] = moved[:, start] + bones * change
+    hips = points[:, HIPS].mean(1, keepdims=True)
+    travel = hips - hips.mean()
+    moved += travel.real * np.expm1(rng.normal(0, 0.25)) + 1j * travel.imag * np.expm1(rng.normal(0, 0.2))
+    restyled = joints.copy()
+    restyled[whole, :, :2] = np.stack([moved.real, moved.imag], -1)
+    return restyled
 
 
 def blur_poses(joints: Floats, rng: Generator) -> Floats:

@@ -18,6 +18,7 @@ GENERATOR = "generator"
 _IMAGENET = "resnet18.a1_in1k"
 # From this many values a frame, normalising frame by frame is quicker than changing the memory layout.
 _LARGE_FRAME = 100_000
+_CPU_GROUP = 3_500_000
 
 
 class Generator(nn.Module):
@@ -63,7 +64,10 @@ class Generator(nn.Module):
         return self.encoder(F.conv2d(frames, weight[:, :3], padding=padding).add_(plane))
 
     def forward(self, frames: Tensor, code: int) -> Tensor:
-        return self.decoder(self.bottleneck(frames, code)).float().tanh()
+        # A CPU takes a few large frames at a time: their activations stay in its cache, and their memory is reused.
+        values = self.first.out_channels * frames[0, 0].numel()
+        groups = frames.split(max(_CPU_GROUP // values, 1)) if frames.device.type == "cpu" else [frames]
+        return torch.cat([self.decoder(self.bottleneck(group, code)) for group in groups]).float().tanh()
 
 
 class DomainClassifier(nn.Module):

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 # Each block's widths: the pointwise branch, two separable branches (in and out), and the pooled branch.
 _STAGES = (
@@ -76,6 +77,17 @@ class _Block(nn.Module):
         return torch.cat([plain, self.first(first), self.second(second), self.pooled(x)], 1)
 
 
+class _OverTime(nn.Conv3d):
+    """An n×1×1 convolution, computed in 2-D over time and space.
+
+    In 3-D, a CPU's bfloat16 kernel gives wrong weight gradients when the input has fewer frames than n (PyTorch 2.14).
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        flat = F.conv2d(x.flatten(3), self.weight.flatten(3), None, (self.stride[0], 1), (int(self.padding[0]), 0))
+        return flat.unflatten(3, x.shape[3:])
+
+
 def _separable(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Module:
     return nn.Sequential(
         _convolution(inputs, outputs, (1, kernel, kernel), (1, stride, stride)),
@@ -87,5 +99,5 @@ def _convolution(
     inputs: int, outputs: int, kernel: tuple[int, int, int] = (1, 1, 1), stride: tuple[int, int, int] = (1, 1, 1)
 ) -> nn.Module:
     padding = kernel[0] // 2, kernel[1] // 2, kernel[2] // 2
-    convolution = nn.Conv3d(inputs, outputs, kernel, stride, padding, bias=False)
+    convolution = (_OverTime if kernel[0] > 1 else nn.Conv3d)(inputs, outputs, kernel, stride, padding, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm3d(outputs, eps=1e-3), nn.ReLU(inplace=True))

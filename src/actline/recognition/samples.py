@@ -36,7 +36,7 @@ class Batch(NamedTuple):
 
 
 def chunks(length: int, settings: ClipSettings) -> list[range]:
-    """Cuts a video into `max(1, length // chunk)` chunks. The paper leaves the remainder out; we share it among them."""
+    """Cuts a video into `max(1, length // chunk)` chunks. Only the paper's protocol leaves the remainder out."""
     count = max(1, length // settings.chunk)
     step = min(settings.chunk, length) if settings.test_windows == "central" else length / count
     return [range(round(i * step), round((i + 1) * step)) for i in range(count)]
@@ -87,7 +87,7 @@ class Samples:
                 return render(window, settings)
         else:
             window = footage.window(_varied_frames(chunk, footage.length, settings.frames, rng), names)
-            window = replace(window, joints=augment.blur_poses(window.joints, rng))
+            window = replace(window, joints=augment.blur_poses(augment.restyle(window.joints, rng), rng))
         if settings.augmentation == "paper" and settings.crop == "frame":
             warp = augment.paper_warp(rng, 2 * window.boxes[0, :2])
         else:

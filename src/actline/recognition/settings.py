@@ -17,7 +17,7 @@ class ClipSettings(View):
     seed: int = Field(0, ge=0)
     """Fixes the initial weights and every batch."""
     validation: str | None = None
-    """COLUMN=A,B holds these clips out, and keeps the weights that do best on them. By default, the data's own split."""
+    """COLUMN=A,B holds these clips out, and keeps the weights that do best on them. Else, the data's own split."""
 
     width: float = Field(0.25, gt=0)
     """The classifier's channels, as a share of S3D's."""
