@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -35,3 +36,67 @@ def run(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def make_data():
+    """Writes a small data set in MS-TCN's layout, in which the features give each frame's label away."""
+
+    def make_data(folder, videos=4, width=12, frames_first=False):
+        rng = np.random.default_rng(0)
+        labels = ["background", "cut", "pour"]
+        for part in ("features", "groundTruth", "splits"):
+            (folder / part).mkdir(parents=True)
+        (folder / "mapping.txt").write_text("".join(f"{i} {label}\n" for i, label in enumerate(labels)))
+        for number in range(videos):
+            truth = np.repeat(np.tile(rng.permutation(3), 2), rng.integers(15, 30, 6))
+            values = (3 * np.eye(width)[truth] + 0.3 * rng.standard_normal((len(truth), width))).astype(np.float32)
+            np.save(folder / "features" / f"v{number}.npy", values if frames_first else values.T)
+            (folder / "groundTruth" / f"v{number}.txt").write_text("".join(f"{labels[i]}\n" for i in truth))
+        (folder / "splits" / "train.split1.bundle").write_text("".join(f"v{i}.txt\n" for i in range(1, videos)))
+        (folder / "splits" / "test.split1.bundle").write_text("v0.txt\n")
+        return folder
+
+    return make_data
+
+
+@pytest.fixture(scope="session")
+def make_video():
+    """Writes a video of a square that goes `sideways`, `upright` or stays `still`, a second for each action."""
+    from actline.video import write_video
+
+    def make_video(path, actions, fps=25):
+        def frames():
+            for action in actions:
+                for i in range(fps):
+                    swing = round(12 * np.sin(4 * np.pi * i / fps))
+                    x, y = 24 + swing * (action == "sideways"), 16 + swing * (action == "upright")
+                    image = np.full((48, 64, 3), 60, np.uint8)
+                    image[y : y + 16, x : x + 16] = 200 + 40 * (np.indices((16, 16)).sum(0) // 4 % 2)[..., None]
+                    yield image
+
+        write_video(path, frames(), fps)
+        return path
+
+    return make_video
+
+
+@pytest.fixture(scope="session")
+def video_data(tmp_path_factory, make_video):
+    """Three videos and a labels.csv in which stillness is a gap."""
+    folder, rows = tmp_path_factory.mktemp("videos"), ["video,start,end,label,person"]
+    orders = {"a": "sideways still upright", "b": "upright sideways still", "c": "still upright sideways"}
+    for name, order in orders.items():
+        make_video(folder / f"{name}.mp4", order.split())
+        rows += [f"{name},{i},{i + 1},{x},{name.upper()}" for i, x in enumerate(order.split()) if x != "still"]
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def video_model(tmp_path_factory, video_data):
+    import actline
+
+    folder = tmp_path_factory.mktemp("models") / "video"
+    actline.train(video_data, folder, epochs=30, levels=3)
+    return folder

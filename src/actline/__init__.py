@@ -30,6 +30,12 @@ _HOMES = {
     "load": "workflows.load",
     "predict": "workflows.predict",
     "predict_live": "workflows.live",
+    "synthesise": "workflows.synth",
+    "Recogniser": "recognition.recogniser",
+    "train_clips": "workflows.clips",
+    "predict_clips": "workflows.clips_evaluate",
+    "evaluate_clips": "workflows.clips_evaluate",
+    "sweep_clips": "workflows.sweep",
     "train": "workflows.train",
 }
 __all__ = sorted(_HOMES)

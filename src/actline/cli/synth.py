@@ -26,9 +26,9 @@ def synth(
         overwrite: Replace videos that were rendered there with other motions or settings.
         json: Print the result as JSON.
     """
-    from actline.workflows.synth import synth as render
+    from actline.workflows.synth import synthesise
 
-    made = render(motions, out, overwrite=overwrite, **(settings.given() if settings else {}))
+    made = synthesise(motions, out, overwrite=overwrite, **(settings.given() if settings else {}))
     if json:
         print(dumps(vars(made), default=str))
     else:

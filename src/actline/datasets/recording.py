@@ -47,7 +47,7 @@ def video_recording(name: str, path: Path, labels: Timeline, options: DataOption
 
         segments = [replace(s, start=seconds(s.start), end=seconds(s.end)) for s in labels]
         labels = Timeline(segments, name, labels.duration and seconds(labels.duration), "seconds", labels.groups)
-    return Recording(name, path, _fitted(labels, name, path, video.duration, video.fps, video.missing, options))
+    return Recording(name, path.absolute(), _fitted(labels, name, path, video.duration, video.fps, video.missing, options))
 
 
 def feature_recording(
@@ -62,7 +62,7 @@ def feature_recording(
     if labels.unit == "frames" and features.rate:
         raise ActlineError("The labels are frame numbers. Pass the frame rate at which they count with --fps.")
     length = features.duration or to_seconds(len(features), rate or 1)
-    return Recording(name, path, _fitted(labels, name, path, length, rate or 1, 0, options), rate, features.encoder)
+    return Recording(name, path.absolute(), _fitted(labels, name, path, length, rate or 1, 0, options), rate, features.encoder)
 
 
 def _fitted(

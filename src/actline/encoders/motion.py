@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actline.encoders.base import Encoder, Encoding, Rows
+from actline.encoders.histograms import Floats, either_way, histograms, normalised
 from actline.video import Frame
 
-Floats = NDArray[np.float32]
+Image = NDArray[np.uint8]
 
 _SIDE = 144
-_SCENE_CELLS, _ACTOR_CELLS = (3, 4), (4, 4)
-_PATCH = 48
-_DIRECTIONS = 8
-_MEMORY_S = 0.25
+_PATCH_WIDTH, _PATCH_HEIGHT = 48, 60
+_SCENE_CELLS, _ACTOR_CELLS = (3, 4), (5, 4)
+_MEMORY_S = 0.5
 # A change of this many grey levels starts to count as movement, and one of twice as many counts fully.
 _NOISE = 6
 
@@ -35,102 +35,100 @@ class MotionEncoder(Encoder):
 
 class _MotionEncoding(Encoding):
     def __init__(self) -> None:
-        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._flow.setFinestScale(1)
+        self._scene_flow, self._actor_flow = _flow_estimator(finest=1), _flow_estimator(finest=0)
         self._previous: Frame | None = None
         self._row = np.empty(0, np.float32)
-        self._energy = np.zeros((), np.float32)
+        self._trail = np.empty((0, 0), np.float32)  # what has lately moved, carried along with it
+        self._typical_mass = 0.0
 
     def push(self, frames: Sequence[Frame]) -> Sequence[Rows]:
         return [self._next(frame) for frame in frames]
 
     def _next(self, frame: Frame) -> Rows:
-        if self._previous is not None and frame.time_s == self._previous.time_s:
+        if self._previous is None:
+            size = [min(round(side * _SIDE / min(frame.image.shape)), 4 * _SIDE) for side in frame.image.shape]
+            self._trail = np.zeros(size, np.float32)
+        elif frame.time_s == self._previous.time_s:
             return self._row  # the video is slower than the grid, and this picture is still on the screen
-        image = cv2.resize(frame.image, self._size(frame.image), interpolation=cv2.INTER_AREA)
+        image = cv2.resize(frame.image, self._trail.shape[::-1], interpolation=cv2.INTER_AREA)
         before = self._previous or Frame(frame.time_s - 1, image)
         elapsed, self._previous = frame.time_s - before.time_s, Frame(frame.time_s, image)
 
-        flow = self._flow.calc(image, before.image, None) * np.float32(-1 / elapsed / _SIDE)  # picture heights a second
+        flow = -self._scene_flow.calc(image, before.image, None)
         camera = np.median(flow[::8, ::8].reshape(-1, 2), axis=0)
-        shift = np.array([[1, 0, camera[0] * elapsed * _SIDE], [0, 1, camera[1] * elapsed * _SIDE]])
-        steadied = cv2.warpAffine(before.image, shift, image.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-        change = cv2.blur(cv2.absdiff(image, steadied), (3, 3)).astype(np.float32)
-        moving = (change / _NOISE - 1).clip(0, 1)
+        steadied = _shifted(before.image, camera)
+        moving = (cv2.blur(cv2.absdiff(image, steadied), (3, 3)).astype(np.float32) / _NOISE - 1).clip(0, 1)
         flow = cv2.multiply(cv2.subtract(flow, (*camera.tolist(), 0, 0)), cv2.merge([moving, moving]))
-        self._energy = self._energy * np.float32(np.exp(-elapsed / _MEMORY_S)) + moving
+        mass = float(moving.sum())
+        travel = np.array(cv2.sumElems(flow)[:2], np.float32) / (mass + 1)
+        self._follow(moving, mass, camera + travel * (1, 0), elapsed)
 
-        self._row = np.concatenate([camera, _scene(image, flow), _actor(image, flow, moving, self._energy)])
+        whole = [*camera / elapsed / _SIDE, np.sqrt(mass / moving.size)]
+        actor = self._actor(image, steadied, moving, travel, elapsed)
+        self._row = np.concatenate([whole, _scene(image, flow / np.float32(elapsed * _SIDE)), actor], dtype=np.float32)
         return self._row
 
-    def _size(self, image: NDArray[np.uint8]) -> tuple[int, int]:
-        """The working size: that of the first frame, should the video change its own."""
-        if self._previous is not None:
-            return self._previous.image.shape[1], self._previous.image.shape[0]
-        width, height = (min(round(side * _SIDE / min(image.shape)), 4 * _SIDE) for side in image.shape[::-1])
-        return width, height
+    def _follow(self, moving: Floats, mass: float, shift: Floats, elapsed: float) -> None:
+        """Updates the trail. A cut or a change of light, when far more changes than usual, wipes it."""
+        kept = np.exp(-elapsed / _MEMORY_S)
+        if mass > 0.02 * moving.size + 2.5 * self._typical_mass:
+            self._trail = moving * np.float32(0.01)
+        else:
+            self._trail = _shifted(self._trail, shift, cv2.BORDER_CONSTANT) * np.float32(kept) + moving
+        self._typical_mass += (1 - kept) * (min(mass, 0.05 * moving.size + 4 * self._typical_mass) - self._typical_mass)
+
+    def _actor(self, image: Image, before: Image, moving: Floats, travel: Floats, elapsed: float) -> Floats:
+        """How the thing in the trail is shaped and moves, whatever its place, size and heading."""
+        x, y, wide, tall = _spread(self._trail)
+        height = 4 * max(wide, tall)
+        zoom = height / _PATCH_HEIGHT
+        box = np.array([[zoom, 0, x - zoom * _PATCH_WIDTH / 2], [0, zoom, y - height / 2]])
+
+        def crop(plane: Image | Floats, back: float = 0) -> NDArray:
+            place, flags = box - [[0, 0, back], [0, 0, 0]], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            return cv2.warpAffine(plane, place, (_PATCH_WIDTH, _PATCH_HEIGHT), None, flags, cv2.BORDER_REPLICATE)
+
+        # Flow is measured again in a box that travels along, which shows the limbs of a small or fast person.
+        patch, weight = crop(image), crop(moving)
+        flow = self._actor_flow.calc(patch, crop(before, travel[0]), None) * np.float32(-1 / elapsed / _PATCH_HEIGHT)
+        edges = cv2.Sobel(patch, cv2.CV_32F, 1, 0), cv2.Sobel(patch, cv2.CV_32F, 0, 1)
+        across, down = flow[..., 0] * weight, flow[..., 1] * weight
+        limbs, outline = histograms(across, down, _ACTOR_CELLS), histograms(*(e * weight for e in edges), _ACTOR_CELLS)
+        speed, rise = travel[0] / elapsed / height, down.sum() / (weight.sum() + 1)
+        heading = float(np.tanh(3 * speed))
+        outline = either_way(normalised(outline + np.roll(outline, 4, -1)), heading)[..., :4]
+        body = np.sqrt([abs(speed), max(rise, 0), max(-rise, 0), limbs.mean(), weight.mean(), wide / tall, zoom])
+        # Speed and rise also go in as steps, so that they weigh as much as a row of the histograms.
+        steps = np.tanh(4 * (body[:3, None] - np.linspace(0.2, 1.6, 8))).ravel()
+        return np.concatenate([body, steps, either_way(normalised(limbs), heading).ravel(), outline.ravel()])
 
 
-def _scene(image: NDArray[np.uint8], flow: Floats) -> Floats:
+def _flow_estimator(finest: int) -> cv2.DISOpticalFlow:
+    estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    estimator.setFinestScale(finest)
+    return estimator
+
+
+def _shifted(plane: NDArray, shift: Floats, border: int = cv2.BORDER_REPLICATE) -> NDArray:
+    return cv2.warpAffine(
+        plane, np.array([[1, 0, shift[0]], [0, 1, shift[1]]], float), plane.shape[::-1], borderMode=border
+    )
+
+
+def _spread(mass: Floats) -> tuple[float, float, float, float]:
+    """Returns a plane's centre, x and y, and its spread each way, from quantiles, which stray specks don't move."""
+    found = []
+    for axis in (0, 1):
+        total = np.cumsum(mass.sum(axis) + 1e-6, dtype=float)
+        low, high = np.interp([0.07 * total[-1], 0.93 * total[-1]], total, np.arange(len(total)) + 0.5)
+        found.append(((low + high) / 2, max((high - low) / 3, 2)))
+    (x, wide), (y, tall) = found
+    return x, y, wide, tall
+
+
+def _scene(image: Image, flow: Floats) -> Floats:
     """Where in the picture things move, and roughly what it looks like."""
-    small = cv2.resize(flow, (_PATCH, _PATCH), interpolation=cv2.INTER_AREA)
-    motion = _histograms(small[..., 0], small[..., 1], _SCENE_CELLS, 4)
+    small = cv2.resize(flow, (48, 48), interpolation=cv2.INTER_AREA)
+    motion = histograms(small[..., 0], small[..., 1], _SCENE_CELLS, directions=4)
     brightness = cv2.resize(image, _SCENE_CELLS[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
     return np.concatenate([np.sqrt(motion).ravel(), brightness.ravel() - brightness.mean()])
-
-
-def _actor(image: NDArray[np.uint8], flow: Floats, moving: Floats, energy: Floats) -> Floats:
-    """How whatever has lately moved is shaped and moves, whatever its place, size and heading."""
-    moments = cv2.moments(energy)
-    mass = moments["m00"] + 1e-3
-    x, y = moments["m10"] / mass, moments["m01"] / mass
-    wide, tall = (np.sqrt(max(moments[key], 0) / mass + 4) for key in ("mu20", "mu02"))
-    half = 2 * max(wide, tall)
-    zoom = 2 * half / _PATCH
-    box = np.array([[0.8 * zoom, 0, x - 0.8 * half], [0, zoom, y - half]])
-
-    def crop(plane: NDArray[np.float32 | np.uint8]) -> Floats:
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(plane, box, (_PATCH, _PATCH), flags=flags).astype(np.float32)
-
-    weight, local, patch = crop(moving), crop(flow) * np.float32(_SIDE / (2 * half)), crop(image)
-    travel = local.sum((0, 1)) / (weight.sum() + 1)
-    relative = local - weight[..., None] * np.array([travel[0], 0], np.float32)
-    limbs = _unit(_histograms(relative[..., 0], relative[..., 1], _ACTOR_CELLS, _DIRECTIONS))
-    across, down = cv2.Sobel(patch, -1, 1, 0), cv2.Sobel(patch, -1, 0, 1)
-    near = crop(np.minimum(energy, 1))
-    edges = _histograms(across * near, down * near, _ACTOR_CELLS, _DIRECTIONS)
-    edges = _unit(edges + np.roll(edges, _DIRECTIONS // 2, -1))
-    heading = np.float32(np.tanh(3 * travel[0]))
-    facts = [
-        abs(travel[0]),
-        travel[1],
-        abs(travel[1]),
-        np.abs(relative).mean() ** 0.5,
-        weight.mean(),
-        np.log(wide / tall),
-    ]
-    halves = [_either_way(limbs, heading).ravel(), _either_way(edges, heading)[..., : _DIRECTIONS // 2].ravel()]
-    return np.concatenate([np.array([*facts, np.log(half / _SIDE)], np.float32), *halves])
-
-
-def _histograms(x: Floats, y: Floats, cells: tuple[int, int], directions: int) -> Floats:
-    """Returns `(rows, columns, directions)`: each cell's mean length of the vectors that point near each direction."""
-    angles = np.arange(directions) * 2 * np.pi / directions
-    along = np.stack([x, y], -1) @ np.array([np.cos(angles), np.sin(angles)], np.float32)
-    share = np.maximum(along - cv2.magnitude(x.copy(), y.copy())[..., None] * np.float32(np.cos(angles[1])), 0)
-    return cv2.resize(share, cells[::-1], interpolation=cv2.INTER_AREA)
-
-
-def _unit(histograms: Floats) -> Floats:
-    return np.sqrt(histograms / (histograms.sum() + np.float32(1e-2)))
-
-
-def _either_way(histograms: Floats, heading: np.float32) -> Floats:
-    """Folds the right half onto the left, so that a mirrored action gives the same numbers."""
-    directions, half = histograms.shape[-1], histograms.shape[1] // 2
-    mirrored = histograms[:, ::-1, (directions // 2 - np.arange(directions)) % directions]
-    difference = (histograms - mirrored)[:, :half]
-    return np.concatenate(
-        [(histograms + mirrored)[:, :half], difference * heading + np.abs(difference) * (1 - abs(heading))], 1
-    )

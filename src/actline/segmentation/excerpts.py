@@ -16,18 +16,20 @@ from actline.segmentation.batches import Batch
 from actline.segmentation.pool import Pool
 from actline.segmentation.settings import Recipe
 
+_FEWEST_BATCHES = 10
 _LONGEST_BLEND = 12
 _ROWS_PER_KNOT = 6
 _DRIFT_BASIS = 32
 
 
 class Excerpts:
-    """Draws batches of one shape. An epoch has about as many rows as the data."""
+    """Draws excerpts of one length. An epoch has about as many rows as the data, and at least ten batches."""
 
     def __init__(self, pool: Pool, recipe: Recipe) -> None:
         self.pool, self.recipe = pool, recipe
         self.length = min(recipe.excerpt, max(32, round(max(map(len, pool.videos)) / pool.density)))
-        self.parts = [video for video in pool.videos for _ in range(math.ceil(len(video) / pool.density / self.length))]
+        parts = [video for video in pool.videos for _ in range(math.ceil(len(video) / pool.density / self.length))]
+        self.parts = parts * math.ceil(_FEWEST_BATCHES * recipe.batch_size / len(parts))
 
     def draw(self, parts: list[range], rng: np.random.Generator) -> Batch:
         chosen = torch.from_numpy(np.stack([self._places(video, rng) for video in parts]))
@@ -55,7 +57,7 @@ class Excerpts:
     def _blended(self, rows: Tensor, rng: np.random.Generator) -> Tensor:
         """Mixes random spans with the features of any other training moment. Their labels stay."""
         flat = rows.flatten(0, 1)
-        lengths = rng.integers(1, _LONGEST_BLEND + 1, rng.poisson(self.recipe.blend * len(flat)))
+        lengths = rng.integers(1, _LONGEST_BLEND + 1, rng.poisson((self.recipe.blend or 0) * len(flat)))
         span = np.repeat(np.arange(len(lengths)), lengths)
         within = np.arange(len(span)) - (np.cumsum(lengths) - lengths)[span]
         places, first = np.unique((rng.integers(len(flat), size=len(lengths))[span] + within) % len(flat), True)
@@ -66,7 +68,7 @@ class Excerpts:
         return rows
 
     def _drift(self, excerpts: int) -> Tensor:
-        """An offset for each feature, plus a steady and a wandering one along the directions in which the data varies."""
+        """An offset for each feature, plus a steady and a wandering one along which the data itself varies."""
         basis = self.pool.rows[torch.randint(len(self.pool.rows), (excerpts, _DRIFT_BASIS))] / _DRIFT_BASIS**0.5
         knots = torch.randn(excerpts, _DRIFT_BASIS, self.length // _ROWS_PER_KNOT + 2)
         amounts = F.interpolate(knots, self.length, mode="linear") + torch.randn(excerpts, _DRIFT_BASIS, 1)

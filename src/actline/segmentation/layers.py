@@ -10,7 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-Past = dict[nn.Module, Tensor]
+Past = dict[tuple[object, str], Tensor]
+"""For streaming: the latest frames that each causal layer remembers of earlier calls. Start with an empty one."""
 
 _SMALLEST_SQUARED_NORM = 1e-16
 
@@ -23,13 +24,19 @@ class Neighbourhood:
         self.centre = order - 1 if causal else order // 2
         self.before, self.after = self.centre * dilation, (order - 1 - self.centre) * dilation
 
-    def tap(self, padded: Tensor, j: int, dim: int = 1) -> Tensor:
+    def pad(self, x: Tensor, dim: int, name: str, past: Past | None) -> Tensor:
+        """Extends the time axis, `dim` from the end, with zeros; in a stream, with what `name` held before."""
+        if past is not None and (self, name) in past:
+            padded = torch.cat([past[self, name], x], dim)
+        else:
+            padded = F.pad(x, (0, 0) * (-1 - dim) + (self.before, self.after))
+        if past is not None:
+            past[self, name] = padded.narrow(dim, -self.before, self.before)
+        return padded
+
+    def tap(self, padded: Tensor, j: int, dim: int) -> Tensor:
         """Returns the view of a padded sequence that has each frame's j-th neighbour at that frame's place."""
         return padded.narrow(dim, j * self.dilation, padded.shape[dim] - self.before - self.after)
-
-    def taps(self, h: Tensor, padded: Tensor) -> list[Tensor]:
-        """Returns every neighbour's view, in time order. The centre's is `h` itself."""
-        return [h if j == self.centre else self.tap(padded, j) for j in range(self.order)]
 
 
 class ResidualLayer(nn.Module):
@@ -46,19 +53,16 @@ class ResidualLayer(nn.Module):
         Args:
             h: `(videos, frames, width)`.
             mask: `(videos, frames)`: false in the padding after a short video.
-            past: For streaming: what each causal layer remembers of earlier calls. Start with an empty one.
+            past: What a stream remembers.
         """
         if mask is not None:
             h = h * mask.unsqueeze(-1)
-        if past is not None and self in past:
-            padded = torch.cat([past[self], h], 1)
-        else:
-            padded = F.pad(h, (0, 0, self.around.before, self.around.after))
-        if past is not None:
-            past[self] = padded[:, -self.around.before :]
-        return _add_dropped(h, self.out(self.gather(h, padded, mask)), self.dropout if self.training else 0)
+        around, padded = self.around, self.around.pad(h, -2, "h", past)
+        taps = [h if j == around.centre else around.tap(padded, j, -2) for j in range(around.order)]
+        return _add_dropped(h, self.out(self.gather(taps, mask, past)), self.dropout if self.training else 0)
 
-    def gather(self, h: Tensor, padded: Tensor, mask: Tensor | None) -> Tensor:
+    def gather(self, taps: list[Tensor], mask: Tensor | None, past: Past | None) -> Tensor:
+        """Combines `taps`, each frame's neighbours in time order."""
         raise NotImplementedError
 
 
@@ -69,8 +73,8 @@ class ConvolutionLayer(ResidualLayer):
         super().__init__(width=width, around=around, dropout=dropout)
         self.convolution = nn.Linear(around.order * width, width)
 
-    def gather(self, h: Tensor, padded: Tensor, mask: Tensor | None) -> Tensor:
-        return self.convolution(torch.cat(self.around.taps(h, padded), -1)).relu()
+    def gather(self, taps: list[Tensor], mask: Tensor | None, past: Past | None) -> Tensor:
+        return self.convolution(torch.cat(taps, -1)).relu()
 
 
 class GraphLayer(ResidualLayer):
@@ -95,10 +99,10 @@ class GraphLayer(ResidualLayer):
             self.edge_weight = nn.Parameter(torch.empty(around.order * entries, width).uniform_(-bound, bound))
             self.edge_bias = nn.Parameter(torch.empty(entries, 1, 1).uniform_(-bound, bound))
 
-    def gather(self, h: Tensor, padded: Tensor, mask: Tensor | None) -> Tensor:
-        taps, results = self.around.taps(h, padded), []
+    def gather(self, taps: list[Tensor], mask: Tensor | None, past: Past | None) -> Tensor:
+        results = []
         for graph, linear in self.graphs.items():
-            edges = self._similarity(h, padded, taps, mask) if graph == "similarity" else self._learned(padded)
+            edges = self._similarity(taps, mask, past) if graph == "similarity" else self._learned(taps, past)
             first, *others = edges.unsqueeze(-1).unbind()
             mixed = first * taps[0]
             for weight, tap in zip(others, taps[1:], strict=True):
@@ -106,11 +110,11 @@ class GraphLayer(ResidualLayer):
             results.append(linear(mixed).relu())
         return sum(results[1:], results[0])
 
-    def _similarity(self, h: Tensor, padded: Tensor, taps: list[Tensor], mask: Tensor | None) -> Tensor:
-        around = self.around
-        scale = (padded * padded).sum(-1).clamp_min(_SMALLEST_SQUARED_NORM).rsqrt()
-        own = around.tap(scale, around.centre)
-        earlier = [(h * taps[j]).sum(-1) * own * around.tap(scale, j) for j in range(around.centre)]
+    def _similarity(self, taps: list[Tensor], mask: Tensor | None, past: Past | None) -> Tensor:
+        around, h = self.around, taps[self.around.centre]
+        own = (h * h).sum(-1).clamp_min(_SMALLEST_SQUARED_NORM).rsqrt()
+        scales = around.pad(own, -1, "scale", past)
+        earlier = [(h * taps[j]).sum(-1) * own * around.tap(scales, j, -1) for j in range(around.centre)]
         # The cosine of t and t + τ is the one that t + τ already has with its earlier neighbour.
         steps = range(1, around.order - around.centre)
         later = [F.pad(earlier[-j], (0, j * around.dilation))[:, j * around.dilation :] for j in steps]
@@ -119,11 +123,12 @@ class GraphLayer(ResidualLayer):
             return cosines.softmax(0)
         return (cosines if mask is None else cosines.masked_fill(~mask, -torch.inf)).softmax(-1)
 
-    def _learned(self, padded: Tensor) -> Tensor:
+    def _learned(self, taps: list[Tensor], past: Past | None) -> Tensor:
         """A dilated convolution, shifted after its product, when there are only a few channels to move."""
         around = self.around
-        products = F.linear(padded, self.edge_weight).permute(2, 0, 1).contiguous().unflatten(0, (around.order, -1))
-        shifted = (around.tap(product, j, dim=2) for j, product in enumerate(products.unbind()))
+        products = F.linear(taps[around.centre], self.edge_weight).permute(2, 0, 1)
+        products = around.pad(products, -1, "products", past).unflatten(0, (around.order, -1))
+        shifted = (around.tap(product, j, -1) for j, product in enumerate(products.unbind()))
         edges = sum(shifted, self.edge_bias.to(products.dtype)).softmax(0)
         return edges.narrow(0, around.centre * around.order, around.order) if self.authors_softmax else edges
 

@@ -66,7 +66,7 @@ class Network(nn.Module):
             x: `(videos, frames, features)`.
             mask: `(videos, frames)`: false in the padding after a short video, which then changes nothing.
             exchange: `(videos, frames)`: an order of frames. A copy in that order goes through beside each video.
-            past: For streaming a causal network; see `ResidualLayer.forward`.
+            past: For streaming a causal network; see `Past`.
         """
         videos, classes, exchanged = x.shape[0], list[Tensor](), list[Tensor]()
         stage: Stage

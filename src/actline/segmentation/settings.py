@@ -47,7 +47,7 @@ class Recipe(Architecture):
     model: ModelName = "default"
     """The recipe to start from: ours, its causal form, or the published DTGRM or MS-TCN."""
     epochs: int | None = Field(None, ge=1)
-    """Passes over the training data. By default, chosen from the amount of data."""
+    """Passes over the training data; small data is repeated to fill ten batches of excerpts. By default, chosen from the amount of data."""
     stride: int | None = Field(None, ge=1)
     """Work on one row for every N frames. By default, chosen from the lengths of the training segments."""
     seed: int = Field(0, ge=0)
@@ -76,10 +76,10 @@ class Recipe(Architecture):
     """Train on augmented excerpts of this many rows; 0 trains on whole videos as they are."""
     stretch: float = Field(0.35, ge=0, le=2)
     """The largest change of an excerpt's speed, as a logarithm."""
-    cuts: float = Field(0.005, ge=0, le=1)
-    """How often, per row, an excerpt cuts to another video."""
-    blend: float = Field(0.04, ge=0, le=1)
-    """How often, per row, a span is blended with another moment's features while keeping its labels."""
+    cuts: float | None = Field(None, ge=0, le=1)
+    """How often, per row, an excerpt cuts to another video. By default, more often the less order actions have."""
+    blend: float | None = Field(None, ge=0, le=1)
+    """How often, per row, a span is blended with other features. By default, more often the more order there is."""
     drift: float = Field(0.45, ge=0)
     """The size of the random offsets added to an excerpt's features, in standard deviations."""
     feature_dropout: float = Field(0.25, ge=0, lt=1)
@@ -111,6 +111,7 @@ _PUBLISHED = {
     "omega": 0.15,
     "standardise": False,
     "excerpt": 0,
+    **dict.fromkeys(["stretch", "cuts", "blend", "drift", "feature_dropout"], 0),
     "switch_cost": 0,
 }
 _RECIPES: dict[str, dict[str, Any]] = {

@@ -33,8 +33,6 @@ class SegmentationTask(Task):
 
     def batches(self, rng: np.random.Generator) -> list[list[range]]:
         parts, size = [self.source.parts[i] for i in rng.permutation(len(self.source.parts))], self.recipe.batch_size
-        if isinstance(self.source, Excerpts):
-            parts += (parts * size)[: -len(parts) % size]
         return [parts[i : i + size] for i in range(0, len(parts), size)]
 
     def step(self, batch: list[range], rng: np.random.Generator) -> Tensor:

@@ -3,6 +3,7 @@
 import itertools
 import logging
 from array import array
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -128,9 +129,15 @@ class VideoReader:
 
     def _decode(self, container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
         self.damage = ""
+        # AVI has no display times, so its frames, which come out in display order, take its packets' times in turn.
+        in_turn: deque[int | None] = deque()
         for packet in _packets(container, stream):
+            if packet is not None and container.format.name == "avi":
+                in_turn.append(packet.pts)
             try:
-                yield from stream.decode(packet)
+                for frame in stream.decode(packet):
+                    frame.pts = in_turn.popleft() if in_turn else frame.pts
+                    yield frame
             except av.FFmpegError:
                 self.damage = "some frames are damaged; those that could be decoded are used."
             if packet is not None and packet.is_corrupt:
@@ -224,7 +231,11 @@ def _open(
 def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet | None]:
     """Yields the packets up to the end or the break in the file, then None, which drains a decoder."""
     with suppress(av.FFmpegError):
-        yield from (packet for packet in container.demux(stream) if packet.size)
+        for packet in container.demux(stream):
+            if container.format.name == "avi":
+                packet.pts = packet.dts
+            if packet.size:
+                yield packet
     yield None
 
 
@@ -242,6 +253,8 @@ def _missing(container: InputContainer, stream: VideoStream, duration: float) ->
 
 
 def _promised_duration(container: InputContainer, stream: VideoStream) -> float:
+    if container.format.name == "avi":  # FFmpeg shrinks a cut file's duration to fit; the count stays
+        return float(stream.frames * (stream.time_base or 0))
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
     if tag := stream.metadata.get("DURATION"):  # Matroska keeps a stream's end in a tag

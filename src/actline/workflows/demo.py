@@ -14,7 +14,7 @@ from actline.workflows.train import REPORT, train_split
 
 log = logging.getLogger(__name__)
 
-_VIDEOS, _TESTED, _EPOCHS = 8, 2, 150
+_VIDEOS, _TESTED, _EPOCHS = 8, 2, 100
 _MARK = ".actline-demo"
 
 

@@ -47,7 +47,7 @@ class _Video:
     rng: np.random.Generator
 
 
-def synth(motions: PathLike, out: PathLike, *, overwrite: bool = False, **settings: Any) -> Synthesised:
+def synthesise(motions: PathLike, out: PathLike, *, overwrite: bool = False, **settings: Any) -> Synthesised:
     """Renders labelled clips or recordings, with their poses, from motion capture.
 
     Run again on the same folder, it keeps the finished videos and renders the rest.

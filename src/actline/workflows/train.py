@@ -88,7 +88,7 @@ def train_split(
             sizes = len(examples), sum(len(example.labels) for example in examples), len(classes)
             log.info("Training on %d videos, %d frames and %d classes (%s).", *sizes, runtime.device)
             segmenter = Segmenter(
-                model=fit_model(examples, len(classes), recipe, runtime, checkpoints),
+                model=fit_model(examples, classes, recipe, runtime, checkpoints),
                 labels=classes,
                 rate=features.rate,
                 encoder_identity=features.encoder_identity,

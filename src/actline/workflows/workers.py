@@ -81,7 +81,8 @@ def _on_ray(work: Callable[[Job], Result], jobs: Mapping[str, Job], workers: Wor
     ours = not ray.is_initialized()
     if ours:
         try:
-            ray.init(workers.ray, include_dashboard=False, logging_level=logging.ERROR)
+            private = {"_node_ip_address": "127.0.0.1", "include_dashboard": False} if workers.ray == "local" else {}
+            ray.init(workers.ray, logging_level=logging.ERROR, **private)
         except (ConnectionError, ValueError) as error:
             raise ActlineError(f"Ray cannot be reached at '{workers.ray}': {error}") from error
     try:
