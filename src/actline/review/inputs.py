@@ -1,0 +1,67 @@
+"""The videos and labels that a review begins with."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from actline.errors import ActlineError
+from actline.formats import ReadOptions, read_annotations
+from actline.names import VIDEO_SUFFIXES, NameIndex, listing, named_files
+from actline.review.media import facts
+from actline.timeline import Timeline
+from actline.video import frame_edges
+
+log = logging.getLogger(__name__)
+
+
+def find_videos(path: Path) -> dict[str, Path]:
+    """Returns a video, or those in a folder, by the names that training gives them."""
+    if not path.exists():
+        raise ActlineError(f"{path} does not exist.")
+    if path.is_file():
+        facts(path)
+        return {path.stem: path}
+    if videos := named_files(path, VIDEO_SUFFIXES):
+        return videos
+    raise ActlineError(f"{path} holds no videos. Give a video, or a folder of them.")
+
+
+def read_given(source: Path, videos: dict[str, Path], options: ReadOptions) -> dict[str, Timeline]:
+    """Returns the labels of each video that has some, in seconds and with every track."""
+    # With its folders, a name tells "b/1" from "a/1" even when only one of them is under review.
+    places = {path.absolute().with_suffix("").as_posix(): name for name, path in videos.items()}
+    index, by_name = NameIndex(places), NameIndex(videos)
+    given: dict[str, Timeline] = {}
+    others = []
+    for timeline in read_annotations(source, options.model_copy(update={"track": None})):
+        wanted = timeline.video or source.stem
+        name = by_name.find(wanted) if len(videos) > 1 else places.get(index.find(wanted) or "")
+        if name is None and not timeline.video and len(videos) == 1:
+            (name,) = videos
+        if name is None and not timeline.video:
+            raise ActlineError(
+                f"{source} doesn't say which video it labels. Review that video alone, or name it as it."
+            )
+        if name is None:
+            others.append(wanted)
+        elif name in given:
+            raise ActlineError(f"{source}: '{wanted}' and '{given[name].video}' both mean {name}. Use one name.")
+        else:
+            given[name] = _in_seconds(timeline, videos[name])
+    if others:
+        log.warning("%s also labels videos that are not under review: %s.", source, listing(others, 5))
+    return given
+
+
+def _in_seconds(labels: Timeline, video: Path) -> Timeline:
+    """Takes frame numbers that came without a rate as the video's own frames."""
+    if labels.unit == "seconds":
+        return labels
+    edges = [0.0, *frame_edges(video)[1:].round(6).tolist()]
+    frames, fps = len(edges) - 1, facts(video).fps
+
+    def seconds(frame: float) -> float:
+        return edges[min(round(frame), frames)] + max(frame - frames, 0) / fps
+
+    segments = (replace(s, start=seconds(s.start), end=seconds(s.end)) for s in labels)
+    return Timeline(segments, labels.video, labels.duration and seconds(labels.duration), "seconds", labels.groups)

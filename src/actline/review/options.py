@@ -1,0 +1,20 @@
+"""The flags of `actline review`. As keywords, they are the Python API's too."""
+
+from pydantic import Field, PositiveInt
+
+from actline.datasets.options import LabelOptions
+from actline.workflows.options import EncoderOptions
+
+
+class RetrainOptions(EncoderOptions):
+    epochs: PositiveInt | None = None
+    """Epochs of retraining. By default, as the model was trained."""
+
+
+class ReviewOptions(LabelOptions, RetrainOptions):
+    track: str | None = None
+    """The track that the model learns and suggests in; by default, the fullest. The others are shown and kept."""
+    port: int | None = Field(None, ge=0, le=65535)
+    """The port on 127.0.0.1. By default 8470, or a free one if that is taken."""
+    browser: bool = True
+    """Open the page in a browser."""

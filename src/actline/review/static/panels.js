@@ -1,0 +1,104 @@
+// Everything around the timeline that says what is going on.
+
+import { actions, isAvailable } from "./actions.js";
+import { $, element, percent, setProgress, setText } from "./dom.js";
+import { drafts } from "./draft.js";
+import { lanes, segmentsAt, target } from "./layout.js";
+import { swatch } from "./lists.js";
+import { player } from "./player.js";
+import { BACKGROUND, isPoint, isSuggested, isUnknown } from "./segments.js";
+import { isBusy } from "./session.js";
+import { remembering, state, styleOf } from "./state.js";
+import { clock } from "./time.js";
+
+function paintHeader() {
+  const { status, draft, offline } = state;
+  const saving = [...drafts.values()].filter(({ unsaved }) => unsaved.length);
+  const failure = saving.find((other) => other.failure)?.failure;
+  const calm = saving.length ? "Saving…" : offline ? "Saved. Start actline review again to go on." : "Saved";
+  setText("#saved", failure ? `Not saved yet: ${failure}. Keep this tab open.` : calm);
+  $("#saved").classList.toggle("failing", Boolean(failure) || offline);
+  setText("#title", draft.video);
+  setText("title", `${draft.video} · actline review`);
+  setText("#folder", status.folder);
+
+  const training = isBusy(status.training);
+  setText("#training", training ? status.training.text : status.model ? `Model: ${status.model}` : "No model yet");
+  setProgress("#training-bar", training, status.training?.share);
+  setText("#retrain", status.model ? "Retrain" : "Train");
+  $("#cancel").hidden = !training;
+}
+
+function paintStage() {
+  const { obstacle } = player;
+  $("#veil").hidden = !obstacle;
+  setText("#veil-text", obstacle?.text ?? "");
+  setProgress("#veil-bar", isBusy(obstacle), obstacle?.share);
+  $("#message").hidden = !state.message;
+  $("#message").classList.toggle("error", Boolean(state.message?.error));
+  setText("#message-text", state.message?.text ?? "");
+  setText("#play", player.playing ? "Pause" : "Play");
+  setText("#time", clock(player.time, 3));
+  setText("#frame", player.times.length ? `of ${clock(player.duration, 0)} · frame ${player.frame}` : "");
+}
+
+const paintCaptions = remembering((captions) => {
+  const caption = ([label, text]) => element("span", { style: { background: styleOf(label).colour, color: styleOf(label).ink } }, text);
+  $("#captions").replaceChildren(...JSON.parse(captions).map(caption));
+});
+
+function captions(all) {
+  const now = all.filter((lane) => !lane.model).flatMap((lane) => segmentsAt(lane, player.middle));
+  const text = (s) => `${s.track && `${s.track}: `}${s.label}${isSuggested(s) ? "?" : ""}`;
+  return JSON.stringify(now.filter((s) => s.label !== BACKGROUND).map((s) => [s.label, text(s)]));
+}
+
+/** Returns what kind of thing the target is, and what can be done with it. */
+function describe(chosen) {
+  const sure = typeof chosen?.confidence === "number" ? ` · ${percent(chosen.confidence)} confident` : "";
+  if (!chosen) return ["No segment here", "Drag over the timeline, or press I, to mark a new one."];
+  if (state.mark !== null) return ["New segment", "Go to its end and choose a label. The next starts there; Esc stops."];
+  if (!chosen.label) return [isPoint(chosen) ? "New point event" : "New segment", "Choose its label below, or press L and type one."];
+  if (chosen.predicted) return [`Prediction${sure}`, "Accept copies it over your labels."];
+  if (isUnknown(chosen)) return ["Not learned from", "Drag over an action, or press I, to mark it. Accept if nothing happens."];
+  if (isSuggested(chosen)) return [`Suggested${sure}`, "Not learned from until you accept or correct it."];
+  return [isPoint(chosen) ? "Your point event" : "Your segment", isPoint(chosen) ? "Drag it to move it." : "Drag it or its edges. The keys [ and ] move an edge to this frame."];
+}
+
+const paintTarget = remembering((chosen) => {
+  const [kind, hint] = describe(chosen);
+  const { start, end, label } = chosen ?? {};
+  setText("#target-kind", kind);
+  setText("#target-hint", hint);
+  $("#target-label").replaceChildren(...(!label ? [] : isUnknown(chosen) ? ["Not reviewed"] : [swatch(label), label]));
+  setText("#target-times", !chosen ? "" : isPoint(chosen) ? clock(start) : `${clock(start)} to ${clock(end)} · ${(end - start).toFixed(2)} s`);
+});
+
+const paintNames = remembering((all, active, prediction, videos) => {
+  const { reviewed } = videos.find(({ name }) => name === state.draft.video) ?? { reviewed: 0 };
+  const progress = isBusy(prediction) ? `predicting… ${prediction.share ? percent(prediction.share) : ""}` : "and confidence";
+  const name = ({ top, height, track, model }) => {
+    const title = model ? "Model" : track || "Labels";
+    const note = model ? progress : track === state.status.track ? `${Math.floor(100 * reviewed + 1e-4)}% reviewed` : "";
+    const parts = [element("span", { className: "name" }, title), element("small", {}, note)];
+    return element("div", { title, className: track === active ? "active" : "", style: { top: `${top}px`, height: `${height}px` } }, ...parts);
+  };
+  $("#names").replaceChildren(...all.map(name));
+});
+
+export function paintPanels() {
+  const { status, draft } = state;
+  const all = draft.duration ? lanes() : [];
+  paintHeader();
+  paintStage();
+  paintCaptions(captions(all), status.labels);
+  paintTarget(draft.duration ? target() : null, status.labels);
+  paintNames(all, state.track, status.prediction, status.videos);
+  for (const button of document.querySelectorAll("[data-action]")) {
+    const action = actions[button.dataset.action];
+    if (!state.preview) button.disabled = !isAvailable(action) || !(action.enabled ?? (() => true))();
+  }
+}
+
+const documented = Object.values(actions).filter(({ text }) => text);
+$("#keys").append(...documented.flatMap(({ keys, text }) => [element("dt", {}, keys[0]), element("dd", {}, text)]));
