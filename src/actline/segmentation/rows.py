@@ -29,12 +29,12 @@ class Rows(nn.Module):
         """Takes `(frames, features)`, and returns a row for every `step` frames; by default, for every stride."""
         step = step or self.stride
         if self.span == 1:
-            rows = frames[::step]
+            rows = frames[::step].clone() if self.standardise else frames[::step]
         else:
             starts = torch.arange(0, frames.shape[0], step, device=frames.device)
             window = starts[:, None] + torch.arange(self.span, device=frames.device)
             rows = F.embedding_bag(window.clamp_max(frames.shape[0] - 1), frames, mode="mean")
-        return (rows - self.mean).mul_(self.scale) if self.standardise else rows
+        return rows.sub_(self.mean).mul_(self.scale) if self.standardise else rows
 
     def of(self, values: NDArray[np.floating], step: int | None = None) -> Iterator[Tensor]:
         """Yields the rows of an array, which may be a long memory map, a piece at a time."""
