@@ -24,7 +24,6 @@ _TIMES = {
     "start": _timed("start", "begin", "onset", "from", "first"),
     "end": _timed("end", "stop", "offset", "finish", "to", "last"),
     "duration": _timed("duration", "dur", "length"),
-    "time": _timed("time", "timestamp") | dict.fromkeys(["frame", "frameno", "framenumber", "frameid"], "frame"),
 }
 _NAMES = ["", "name", "file", "filename", "path", "id"]
 COLUMNS = {

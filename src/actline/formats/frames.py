@@ -35,6 +35,8 @@ def read(path: Path, text: str) -> list[Timeline]:
 def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
     """Writes a label a line, with gaps as background. Overlaps are refused, since a frame has one label."""
     (timeline,) = timelines
+    if any(segment.source for segment in timeline):
+        raise ActlineError(f"{path} cannot mark predictions that nobody has accepted. Accept them, or write CSV.")
     for first, second in timeline.overlaps()[:1]:
         places = f" ({first.origin} and {second.origin})" if first.origin else ""
         remedy = "Keep one with --track" if first.track != second.track else "Change one, or write another format"

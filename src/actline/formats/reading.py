@@ -9,14 +9,14 @@ from actline.errors import ActlineError, Problems, problems_of
 from actline.files import PathLike, find_files
 from actline.formats.options import ReadOptions
 from actline.formats.recognise import read_file
-from actline.formats.text import NotAnnotations, check_count
+from actline.formats.text import BadRows, Companion, NotAnnotations, check_count
 from actline.names import video_name
 from actline.timeline import Timeline
 
 log = logging.getLogger(__name__)
 
 SUFFIXES = frozenset({".boris", ".csv", ".eaf", ".json", ".srt", ".tsv", ".txt", ".vtt", ".xlsx", ".xml"})
-_COMPANIONS = re.compile(r"(mapping|readme|licen[cs]e|summary)(\.\w+)?", re.IGNORECASE)
+_COMPANIONS = re.compile(r"(mapping|readme|licen[cs]e)(\.\w+)?|.*\.features\.json", re.IGNORECASE)
 
 
 def read_annotations(path: PathLike, options: ReadOptions | None = None) -> list[Timeline]:
@@ -57,16 +57,23 @@ def _read_folder(folder: Path, options: ReadOptions) -> list[Timeline]:
         relative = path.relative_to(folder)
         name = (relative.with_suffix("") if path.suffix.lower() in SUFFIXES else relative).as_posix()
         try:
-            found += [(path, replace(t, video=t.video or name)) for t in _read(path, options)]
+            found += [(path, replace(t, video=_name_in_folder(t.video, name))) for t in _read(path, options)]
+        except Companion:
+            continue
         except NotAnnotations as error:
             skipped.append(str(error))
         except ActlineError as error:
             problems += problems_of(error)
     if problems or not found:
-        raise Problems(problems or [f"{folder} holds no annotation files.", *skipped])
+        raise BadRows(problems or [f"{folder} holds no annotation files.", *skipped], [t for _, t in found])
     for reason in skipped:
         log.warning("Left out: %s", reason)
     return _joined(found)
+
+
+def _name_in_folder(video: str, file: str) -> str:
+    """A file takes its folders into the name if it names no video, or just one called like itself."""
+    return file if not video or ("/" in file and video_name(video) == file.rpartition("/")[2]) else video
 
 
 def _may_be_annotations(path: Path) -> bool:

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from actline.errors import ActlineError, Problems
+from actline.errors import ActlineError
 from actline.formats.columns import COLUMNS, FRAMES, PEOPLE, REMARKS, is_time, unit_of
 from actline.formats.options import ReadOptions
 from actline.formats.sheets import Sheet
 from actline.formats.table import Row, Table, find_tables, header_key, missing_header, write_table
+from actline.formats.text import BadRows, Companion
 from actline.formats.times import SECONDS_IN, decimal_mark, parse_number, parse_time
 from actline.names import video_name
 from actline.timeline import BACKGROUND, MODEL_SOURCE, Segment, Timeline
@@ -36,6 +37,8 @@ def read(path: Path, sheets: Sequence[Sheet], options: ReadOptions) -> list[Time
                 for table in tables
                 for timeline in read_rows(table, options)
             ]
+    if find_tables(sheets, {"total": ["total_s", "total_frames"]}, ["video", "label", "count", "total"]):
+        raise Companion(f"{path} is a summary, which has no segments.")
     error = missing_header(path, sheets, columns, _SHAPES[0])
     raise type(error)(f"{error} --label-column names the label's column." if "called label" in str(error) else error)
 
@@ -65,7 +68,7 @@ def read_rows(table: Table, options: ReadOptions) -> list[Timeline]:
         segments = [s for s in segments if s.end or s.label != BACKGROUND]
         timelines.append(Timeline(segments, members[0]["video"], None, FRAMES if clock.frames else "seconds", groups))
     if problems:
-        raise Problems(problems)
+        raise BadRows(problems, timelines)
     if clock.frames and options.last_frame is None:
         _refuse_unclear_ends(timelines)
     return timelines

@@ -1,10 +1,12 @@
 """Tables with a header, as people save them: any delimiter, a title above, notes below, other column names."""
 
 import csv
+import functools
 import io
 import itertools
 import logging
 import re
+import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,9 +82,11 @@ def read_table(path: PathLike, columns: Columns, required: Sequence[str]) -> lis
     return [row for table in tables for row in table.rows]
 
 
-def find_tables(sheets: Sequence[Sheet], columns: Columns, required: Sequence[str]) -> list[Table]:
-    """Returns the table of each sheet that has the required headers."""
-    found = [(sheet, *header) for sheet in sheets if (header := _best_header(sheet, columns, required))]
+def find_tables(
+    sheets: Sequence[Sheet], columns: Columns, required: Sequence[str], *, exact: bool = False
+) -> list[Table]:
+    """Returns the table of each sheet that has the required headers. With `exact`, only the listed aliases count."""
+    found = [(sheet, *header) for sheet in sheets if (header := _best_header(sheet, columns, required, exact))]
     found = [(sheet, index, places) for sheet, index, places in found if places.keys() >= set(required)]
     if found and found[0][0].delimiter:  # one text, split in several ways
         found = [max(found, key=lambda fit: (fit[0].delimiter != " ", len(fit[2])))]
@@ -104,10 +108,12 @@ def missing_header(path: PathLike, sheets: Sequence[Sheet], columns: Columns, re
     )
 
 
-def _best_header(sheet: Sheet, columns: Columns, required: Sequence[str]) -> tuple[int, dict[str, int]] | None:
+def _best_header(
+    sheet: Sheet, columns: Columns, required: Sequence[str], exact: bool = False
+) -> tuple[int, dict[str, int]] | None:
     """Returns the first row with the most required names, and the place of each canonical column in it."""
-    ranks = {name: {header_key(a): -i for i, a in enumerate(aliases or [name])} for name, aliases in columns.items()}
-    for name in [*columns, *required]:
+    ranks = {name: dict(_ranks(tuple(aliases))) for name, aliases in columns.items()}
+    for name in [] if exact else [*columns, *required]:
         ranks.setdefault(name, {}).setdefault(header_key(name), 1)
     best, most = None, 0
     for index, line in enumerate(itertools.islice(sheet, _HEADER_WITHIN)):
@@ -122,12 +128,17 @@ def _best_header(sheet: Sheet, columns: Columns, required: Sequence[str]) -> tup
     return best
 
 
+@functools.lru_cache(64)
+def _ranks(aliases: tuple[str, ...]) -> dict[str, int]:
+    return {header_key(alias): -i for i, alias in enumerate(aliases)}
+
+
 def _table(sheet: Sheet, index: int, places: dict[str, int], required: Sequence[str]) -> Table:
     header, *lines = itertools.islice(sheet, index, None)
     keys = [header_key(cell) for cell in header.cells]
     others = {cell.casefold(): i for i, cell in enumerate(header.cells) if keys[i] and i not in places.values()}
     needed = [places[name] for name in required]
-    lines = [line for line in _without_notes(lines, needed) if not _repeats(line, header)]
+    lines = [line for line in _without_notes(lines, needed) if line.cells != header.cells]  # joined files
     problems = [
         f"{header.origin}: two columns are called '{header.cells[i]}'. Rename one."
         for i in places.values()
@@ -157,11 +168,6 @@ def make_row(origin: str, cells: Sequence[str], places: Mapping[str, int], sheet
     return row
 
 
-def _repeats(line: Line, header: Line) -> bool:
-    """Tells whether a line is the header again, as where files were joined."""
-    return line.cells == header.cells
-
-
 def _without_notes(lines: list[Line], needed: Sequence[int]) -> list[Line]:
     """Leaves out comments, totals, and notes under the table. A row with all its required cells always stays."""
     whole = [all(i < len(line.cells) and line.cells[i] for i in needed) for line in lines]
@@ -169,8 +175,8 @@ def _without_notes(lines: list[Line], needed: Sequence[int]) -> list[Line]:
     kept = []
     for i, line in enumerate(lines):
         filled = [] if whole[i] else [cell for cell in line.cells if cell]
-        footer = i > last and filled and line.cells[0] and len(filled) <= 2 and _NOTE.fullmatch(filled[0])
-        if filled and (filled[0][0] == "#" or _TOTAL.fullmatch(filled[0].rstrip(":")) or (footer and len(filled) == 1)):
+        footer = i > last and filled and line.cells[0] and len(filled) == 1 and _NOTE.fullmatch(filled[0])
+        if filled and (filled[0][0] == "#" or _TOTAL.fullmatch(filled[0].rstrip(":")) or footer):
             log.warning("%s: '%s' is taken for a note, and left out.", line.origin, filled[0][:60])
         else:
             kept.append(line)
@@ -205,5 +211,11 @@ def _write_workbook(path: PathLike, lines: Iterable[Sequence[object]]) -> None:
 
     for line in lines:
         sheet.append([text(value) if isinstance(value, str) else value for value in line])
-    with atomic(path) as temporary:
-        book.save(temporary)
+    buffer = io.BytesIO()
+    book.save(buffer)
+    # Without the time of saving, the same rows always give the same bytes.
+    with atomic(path) as temporary, zipfile.ZipFile(buffer) as saved, zipfile.ZipFile(temporary, "w") as archive:
+        for name in saved.namelist():
+            data = saved.read(name)
+            data = re.sub(rb">\d{4}-[\d:TZ-]+<", b">1980-01-01T00:00:00Z<", data) if name.endswith("core.xml") else data
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)

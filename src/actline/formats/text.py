@@ -1,19 +1,33 @@
 """Text files as any system saves them, and the limits on what is read."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
-from actline.errors import ActlineError
+from actline.errors import ActlineError, Problems
 from actline.files import PathLike
+from actline.timeline import Timeline
 
 MAX_BYTES = 200_000_000
 MAX_SEGMENTS = 1_000_000
 MAX_FRAMES = 50_000_000
+# A few short labels are too little to tell one legacy code page from another.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 class NotAnnotations(ActlineError):
     """A file is of another kind altogether, as opposed to annotations with a fault."""
+
+
+class Companion(NotAnnotations):
+    """A file of ours that belongs beside annotations, so that a folder's reader passes it without a word."""
+
+
+class BadRows(Problems):
+    """Faults in some rows. `timelines` holds the other rows, so that a caller can check those too."""
+
+    def __init__(self, problems: Iterable[str], timelines: Sequence[Timeline] = ()) -> None:
+        super().__init__(problems)
+        self.timelines = list(timelines)
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -26,10 +40,22 @@ def read_bytes(path: PathLike) -> bytes:
 
 def read_text(path: PathLike) -> str:
     """Returns a file's text, without a byte-order mark and with "\\n" for every kind of line end."""
-    match = from_bytes(read_bytes(path), cp_isolation=["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]).best()
-    if match is None or "\0" in str(match):
+    data = read_bytes(path)
+    try:
+        text = data.decode(_encoding(data))
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
         raise NotAnnotations(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:  # the usual case needn't wait for the import
+        return "ascii"
+    import chardet
+
+    return chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
 
 
 def check_size(path: PathLike, size: int) -> None:

@@ -1,0 +1,36 @@
+"""ActivityNet's JSON, for truth and for detections."""
+
+from pathlib import Path
+from typing import Any
+
+from actline.formats.options import ReadOptions
+from actline.timeline import Segment, Timeline
+
+
+def recognises(document: Any) -> bool:
+    videos = _videos(document).values() if isinstance(document, dict) else []
+    return any(isinstance(entry, dict) and "segment" in entry for video in videos for entry in _entries(video))
+
+
+def read(path: Path, document: Any, options: ReadOptions) -> list[Timeline]:
+    timelines = []
+    for name, video in _videos(document).items():
+        segments = []
+        for i, entry in enumerate(_entries(video), 1):
+            start, end = map(float, entry["segment"])
+            score = entry["score"] if 0 <= entry.get("score", -1) <= 1 else None
+            segments.append(Segment(start, end, str(entry["label"]), "", score, "", f"{path}:{name} segment {i}"))
+        facts = video if isinstance(video, dict) else {}
+        duration = float(facts.get("duration") or facts.get("duration_second") or 0) or None
+        groups = {"subset": facts["subset"]} if "subset" in facts else {}
+        timelines.append(Timeline(segments, name, duration, groups=groups))
+    return timelines
+
+
+def _videos(document: dict[str, Any]) -> dict[str, Any]:
+    return next((document[key] for key in ("database", "results") if isinstance(document.get(key), dict)), document)
+
+
+def _entries(video: Any) -> list[Any]:
+    entries = video.get("annotations") if isinstance(video, dict) else video
+    return entries if isinstance(entries, list) else []

@@ -1,0 +1,58 @@
+"""WebVTT and SRT. A cue's text is the label, and a WebVTT voice is the track."""
+
+import html
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from actline.errors import ActlineError, Problems
+from actline.files import write_text
+from actline.formats.times import parse_time
+from actline.timeline import MODEL_SOURCE, Segment, Timeline
+
+_TIMING = re.compile(r"([\d:.,]+)\s*-->\s*([\d:.,]+)(\s.*)?")
+_VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s([^<>]*)>")
+_TAG = re.compile(r"</?[A-Za-z\d][^<>]*>|\{\\[^{}]*\}")
+_VIDEO_NOTE = "NOTE actline video: "
+
+
+def read(path: Path, text: str) -> list[Timeline]:
+    lines = [*map(str.strip, text.split("\n")), ""]
+    cues = [i for i, line in enumerate(lines) if "-->" in line and not line.startswith("NOTE")]
+    segments, problems = [], []
+    for i, following in zip(cues, [*cues[1:], len(lines)], strict=False):
+        body = lines[i + 1 : following]
+        # Where no empty line ends the cue, the next one's number follows its text.
+        body = body[: body.index("")] if "" in body else body[:-1] if body[1:] and body[-1].isdigit() else body
+        origin, words, timing = f"{path}:{i + 1}", " ".join(body), _TIMING.fullmatch(lines[i])
+        start, end = (parse_time(timing[1]), parse_time(timing[2])) if timing else (None, None)
+        voice, label = _VOICE.search(words), html.unescape(_TAG.sub("", words)).strip()
+        if start is None or end is None or end < start:
+            problems.append(f"{origin}: '{lines[i][:80]}' is no time span. Write 00:01:02.500 --> 00:01:04.000.")
+        elif label:
+            source = MODEL_SOURCE if re.fullmatch(rf"{MODEL_SOURCE}-\d+", lines[i - 1]) else ""
+            segments.append(Segment(start, end, label, html.unescape(voice[1]) if voice else "", None, source, origin))
+    if problems:
+        raise Problems(problems)
+    video = next((line.removeprefix(_VIDEO_NOTE) for line in lines[:4] if line.startswith(_VIDEO_NOTE)), "")
+    return [Timeline(segments, html.unescape(video))]
+
+
+def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
+    (timeline,) = timelines
+    blocks = ["WEBVTT", *([_VIDEO_NOTE + _escaped(timeline.video)] if timeline.video else [])]
+    for i, s in enumerate(timeline, 1):
+        if "\n" in s.label:
+            raise ActlineError(f"The label {s.label!r} has a line break, which {path} would lose. Rename it.")
+        name, voice = f"{s.source}-{i}" if s.source else i, f"<v {_escaped(s.track)}>" if s.track else ""
+        blocks.append(f"{name}\n{_clock(s.start)} --> {_clock(s.end)}\n{voice}{_escaped(s.label)}")
+    write_text(path, "\n\n".join(blocks) + "\n")
+
+
+def _escaped(text: str) -> str:
+    return html.escape(text, quote=False).replace("{\\", "&#123;\\")
+
+
+def _clock(time_s: float) -> str:
+    minutes, ms = divmod(round(time_s * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{ms / 1000:06.3f}"
