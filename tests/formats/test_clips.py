@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from actline.errors import Problems
+from actline.errors import ActlineError, Problems
 from actline.formats import adl
 from actline.formats.clips import ClipOptions, read_clips
 from actline.workflows.clips_evaluate import evaluate_clips
@@ -34,6 +34,15 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     (tmp_path / "labels.csv").write_text("My clips\r\nFile;Action;Person\r\nA;läuft;Ann\r\nb.mov;sit;Bo\r\n", "utf-16")
     clips = read_clips(tmp_path, ClipOptions(only=("Person!=Bo",)))
     assert [(c.path, c.label, c.groups) for c in clips] == [(tmp_path / "x/a.mp4", "läuft", {"person": "Ann"})]
+
+
+def test_a_class_has_one_spelling(tmp_path):
+    lay_out(tmp_path, ["a.mp4", "b.mp4"])
+    (tmp_path / "labels.csv").write_text("video,label\na,cafe\u0301\nb,caf\u00e9\n", "utf-8")
+    assert {clip.label for clip in read_clips(tmp_path)} == {"caf\u00e9"}
+    (tmp_path / "labels.csv").write_text("video,label\na,Run\nb,run\n")
+    with pytest.raises(ActlineError, match="Spell them alike"):
+        read_clips(tmp_path)
 
 
 def test_all_faults_of_a_table_are_reported(tmp_path):
@@ -77,7 +86,7 @@ def test_the_authors_predictions_have_their_scores(run, shared):
 
 def test_chunks_vote_and_a_missing_prediction_is_wrong(tmp_path):
     data = lay_out(tmp_path / "data", ["run/a.mp4", "run/b.mp4", "run/c.mp4", "sit/d.mp4"])
-    (tmp_path / "p.csv").write_text("video,chunk,predicted\na,0,sit\na,1,run\na,2,run\nb,0,sit\nd,0,sit\n")
+    (tmp_path / "p.csv").write_text("video,chunk,predicted\na,0,sit\na,1,run\na,2,run\nb,0,sit\nd,0,sit\nTotal,,\n")
     result = evaluate_clips(tmp_path / "p.csv", data)
     assert (result.videos.balanced, result.videos.plain) == pytest.approx(((100 / 3 + 100) / 2, 50))
     assert (result.chunks.balanced, result.chunks.plain) == pytest.approx(((40 + 100) / 2, 50))

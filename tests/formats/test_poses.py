@@ -43,7 +43,7 @@ def test_deeplabcut_people_are_matched_by_name(tmp_path, delimiter):
         ["individuals", *["small"] * 12, *["large"] * 12],
         ["bodyparts", *np.repeat(parts * 2, 3)],
         ["coords", *["x", "y", "likelihood"] * 8],
-        ["1", *["1", "1", "1", "2", "2", "1", "3", "3", "1", "4", "4", "1"], "10.5", "10", "1", "20", "30", "0.5", "", "", "", "9", "9", "1"],
+        ["1", *"112233444444", "10.5", "10", "1", "20", "30", "0.5", "", "", "", "9", "9", "1"],
     ]
     text = "\n".join(delimiter.join(row) for row in rows)
     (tmp_path / "a.csv").write_text(text.replace(".", ",") if delimiter == ";" else text)

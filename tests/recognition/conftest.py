@@ -53,7 +53,7 @@ def clips(tmp_path_factory):
 def tiny():
     """Settings with which all three stages take a second or two."""
     sizes = {"size": 32, "frames": 8, "width": 0.1, "blocks": (1, 0, 0), "generator_width": 4, "domain_width": 4}
-    steps = {"epochs": 2, "joint_epochs": 2, "steps_per_epoch": 2, "domain_steps": 2}
+    steps = {"epochs": 2, "joint_epochs": 2, "steps_per_epoch": 2, "domain_steps": 2, "generator_warm_up": 2}
     return {**sizes, **steps, "batch_size": 4, "joint_batch_size": 2, "generator_blocks": 1, "device": "cpu"}
 
 

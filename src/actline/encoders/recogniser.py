@@ -22,6 +22,9 @@ _VERSION = 1
 # For a recogniser that was trained on every frame, whatever the rate.
 _USUAL_RATE = 30
 _EVERY = 2
+_SHARPNESS = 2
+# Movement is measured this long before and after a frame, and is full from this many body heights.
+_REACH_S, _LIVELY = 0.35, 0.15
 
 
 class RecogniserEncoder(Encoder):
@@ -77,6 +80,29 @@ class _Recognising(Encoding):
 
 
 def describe(logits: Floats, window: Window, rate: float) -> Rows:
-    """Returns a row of features for the middle frame of a window."""
-    middle = len(window.joints) // 2
-    return np.concatenate([logits, window.joints[middle, :17].ravel()], dtype=np.float32)
+    """Returns a row of features for the middle frame of a window.
+
+    A recogniser is far surer on the synthetic video that it learned from than on real video. A segmenter that saw its
+    confidence would take every doubt for a pause. So it gets standardised scores, which say which actions are the
+    likeliest but not how sure that is; and, to find pauses by, how much the person moves.
+    """
+    odds = np.exp(_SHARPNESS * (logits - logits.max()) / max(logits.std(), 1e-6))
+    middle, reach = len(window.joints) // 2, max(round(_REACH_S * rate), 1)
+    seen = body.present(window.joints[middle])
+    movement, step = _movement(window.joints[max(middle - reach, 0) : middle + reach + 1])
+    shares = odds / odds.sum()
+    return np.concatenate([shares, shares * movement, [movement, step, seen]], dtype=np.float32)
+
+
+def _movement(joints: Floats) -> tuple[float, float]:
+    """Returns, each from 0 to 1, how far the liveliest joints range, and whether the middle frame follows a cut."""
+    middle = len(joints) // 2
+    pair, joints = joints[middle - 1 : middle + 1], joints[body.present(joints)]
+    if len(joints) < 2:
+        return 0, 0
+    height = float(np.median(body.height(joints)))
+    found = joints[..., 2] > 0
+    low, high = body.bounds(joints.swapaxes(0, 1)[found.any(0)])
+    ranges = np.sort(np.hypot(*(high - low).T) * np.median(joints[..., 2], 0)[found.any(0)])
+    step = np.hypot(*np.subtract(*body.centre(pair))) if body.present(pair).all() else 0
+    return min(float(ranges[-3:].mean()) / height / _LIVELY, 1), float(np.clip(step / height / 0.3 - 1, 0, 1))

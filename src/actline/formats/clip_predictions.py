@@ -1,13 +1,16 @@
 """Tables of predicted classes, with a row for each video or for each chunk."""
 
+import unicodedata
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from actline.errors import Problems
 from actline.files import PathLike
 from actline.formats import adl
 from actline.formats.columns import COLUMNS
-from actline.formats.table import read_table, write_table
+from actline.formats.sheets import read_sheets
+from actline.formats.table import find_tables, missing_header, write_table
 from actline.names import video_name
 
 UNREADABLE, NOBODY, SHORT = "cannot be read", "nobody was found", "shorter than a window"
@@ -54,10 +57,13 @@ def read_predictions(path: PathLike) -> list[Prediction]:
     """
     videos: dict[str, tuple[str, dict[str, str]]] = {}
     problems = []
-    for row in read_table(path, _COLUMNS, ["video"]):
-        predicted, truth = (row["predicted"], row["truth"]) if "predicted" in row else (row["truth"], "")
-        if "predicted" not in row and "truth" not in row:
-            raise Problems([f"{path} has no column called predicted. Rename the right one."])
+    sheets = read_sheets(Path(path))
+    tables = find_tables(sheets, _COLUMNS, ["video", "predicted"]) or find_tables(sheets, _COLUMNS, ["video", "truth"])
+    if not tables:
+        raise missing_header(path, sheets, _COLUMNS, ["video", "predicted"])
+    for row in (row for table in tables for row in table.rows):
+        cells = (row["predicted"], row["truth"]) if "predicted" in row else (row["truth"], "")
+        predicted, truth = (unicodedata.normalize("NFC", cell) for cell in cells)
         name = video_name(row["video"])
         if adl.parse_name(name.rpartition("/")[2]):
             predicted, truth = _class_name(predicted), _class_name(truth)

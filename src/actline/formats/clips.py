@@ -1,6 +1,7 @@
 """Data sets of clips with one label each: a table, class folders, or one of the data sets of `adl`."""
 
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -90,6 +91,7 @@ def read_clips(data: PathLike, options: ClipOptions | None = None) -> list[Clip]
         )
     if unlabelled := videos.keys() - {clip.name for clip in clips}:
         log.warning("%d videos have no label, and are left out: %s.", len(unlabelled), some(sorted(unlabelled)))
+    clips = _one_spelling(clips)
     clips = sorted(clips if renamed is None else _rename(clips, renamed), key=lambda clip: clip.name)
     for condition in options.only:
         clips = select(clips, condition)
@@ -164,6 +166,16 @@ def _from_folders(videos: Mapping[str, Path]) -> list[Clip]:
             clips.append(Clip(name, path, folders[1], {"split": _SPLITS[folders[0].lower()]}))
         elif folders:
             clips.append(Clip(name, path, folders[0]))
+    return clips
+
+
+def _one_spelling(clips: Sequence[Clip]) -> list[Clip]:
+    """Composes accents, which macOS stores apart in folder names, and refuses classes that differ only in case."""
+    clips = [replace(clip, label=unicodedata.normalize("NFC", clip.label)) for clip in clips]
+    first: dict[str, Clip] = {}
+    for clip in clips:
+        if (other := first.setdefault(clip.label.casefold(), clip)).label != clip.label:
+            raise ActlineError(f"{other.name} is '{other.label}' and {clip.name} is '{clip.label}'. Spell them alike.")
     return clips
 
 

@@ -34,7 +34,7 @@ _OPENPOSE = {
     25: [0, 16, 15, 18, 17, 5, 2, 6, 3, 7, 4, 12, 9, 13, 10, 14, 11],
 }
 _MAX_FRAMES = 5_000_000
-_MIN_LIKELIHOOD = 0.1
+_AXES, _MIN_LIKELIHOOD = ("x", "y", "likelihood"), 0.1
 _FOLDERS_UP = 3
 
 
@@ -46,8 +46,9 @@ def read_poses(path: PathLike) -> Joints:
             return _largest(_openpose(path), path)
         return _largest(_alphapose(path) if path.suffix.lower() == ".json" else _deeplabcut(path), path)
     except (ValueError, KeyError, TypeError, IndexError, RecursionError) as error:
+        fault = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ActlineError(
-            f"{path} is not AlphaPose's JSON, a folder of OpenPose's JSON files or DeepLabCut's CSV ({error!r}). "
+            f"{path} is not AlphaPose's JSON, a folder of OpenPose's JSON files or DeepLabCut's CSV ({fault}). "
             "Export it again, or remove it to use the built-in estimator."
         ) from error
 
@@ -155,13 +156,15 @@ def _tracked_points(
     parts = header["bodyparts"]
     owners = header.get("individuals", [""] * len(parts))
     # DeepLabCut gives the landmarks of the scene to an individual called "single".
-    columns = [i for i, part in enumerate(parts) if part and owners[i] != "single"]
+    columns = [i for i, axis in enumerate(header["coords"]) if axis.lower() in _AXES and owners[i] != "single"]
+    if not columns or set(Counter((owners[i], parts[i]) for i in columns).values()) != {len(_AXES)}:
+        raise ValueError("each body part needs the columns x, y and likelihood")
     names, individuals = sorted({parts[i] for i in columns}), sorted({owners[i] for i in columns})
     places = {name: place for name in names if (place := _coco_place(name)) is not None}
     human = {COCO[place].split("_")[-1] for place in places.values()} >= {"shoulder", "elbow"}
     places = places if human else {name: len(COCO) + i for i, name in enumerate(names)}
     columns = [i for i in columns if parts[i] in places]
-    axes = [("x", "y", "likelihood").index(header["coords"][i].lower()) for i in columns]
+    axes = [_AXES.index(header["coords"][i].lower()) for i in columns]
     index = [individuals.index(owners[i]) for i in columns], [places[parts[i]] for i in columns], axes
     for origin, cells, _ in lines:
         if not cells[0].isdigit():

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from actline.modalities.view import View
+from actline.modalities.view import MODALITIES, View
 
 
 class ClipSettings(View):
@@ -12,6 +12,8 @@ class ClipSettings(View):
 
     preset: Literal["laptop", "paper"] = "laptop"
     """Sets every other default: paper has the published sizes, and is the default with a GPU."""
+    modalities: tuple[str, ...] = ("heatmap", "limbs")
+    """Any of heatmap (H), limbs (L), flow (OF) and rgb, or all. Add rgb where objects tell the actions apart."""
     generation: bool = False
     """Train on generated domains too, as MMGen does."""
     seed: int = Field(0, ge=0)
@@ -47,6 +49,8 @@ class ClipSettings(View):
     """Batches in an epoch, with every class as often. The paper preset goes through every chunk once."""
     domain_steps: int = Field(100, ge=1)
     """Batches that the domain classifier trains on."""
+    generator_warm_up: int = Field(250, ge=0)
+    """Batches in which the generator first learns to copy its input. The paper has none."""
     batch_size: int = Field(24, ge=2)
     """Clips in a batch of the first stage."""
     joint_batch_size: int = Field(6, ge=1)
@@ -62,7 +66,7 @@ class ClipSettings(View):
     """The classifier's rate in the first stage."""
     joint_learning_rate: float = Field(2e-4, gt=0)
     """The classifier's rate in the last stage."""
-    generator_learning_rate: float = Field(2e-3, gt=0)
+    generator_learning_rate: float = Field(5e-4, gt=0)
     """The rate of the generator and of the domain classifier."""
     weight_decay: float = Field(0.05, ge=0)
     """The optimiser's weight decay."""
@@ -104,6 +108,7 @@ class ClipSettings(View):
 PAPER: dict[str, Any] = {
     "preset": "paper",
     "generation": True,
+    "modalities": MODALITIES,
     "crop": "frame",
     "rate": None,
     "size": 112,
@@ -121,6 +126,7 @@ PAPER: dict[str, Any] = {
     "joint_epochs": 50,
     "steps_per_epoch": None,
     "domain_steps": 1000,
+    "generator_warm_up": 0,
     "batch_size": 28,
     "joint_batch_size": 1,
     "loss_frames": 16,

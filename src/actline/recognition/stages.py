@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from actline.modalities.footage import Footage
 from actline.modalities.view import MODALITIES
 from actline.modalities.window import render
-from actline.recognition.generator import DomainClassifier, Generator, split_frames
+from actline.recognition.generator import NOVEL, DomainClassifier, Generator, split_frames
 from actline.recognition.joint import JointStep
 from actline.recognition.recogniser import Recogniser
 from actline.recognition.samples import Example, Indices, Samples, to_tensor
@@ -24,7 +24,8 @@ from actline.training.loop import Task
 
 log = logging.getLogger(__name__)
 
-_WARM_UP, _MAX_GRADIENT = 0.08, 2.0
+_RISE, _MAX_GRADIENT = 0.08, 2.0
+_WARM_UP_RATE = 5e-3
 _DOMAIN_STEPS_PER_EPOCH = 50
 
 
@@ -44,7 +45,7 @@ class _Stage(Task):
 
     def before_update(self, done: float) -> None:
         if self.settings.optimiser == "one-cycle":
-            factor = min(0.05 + done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+            factor = min(0.05 + done / _RISE, (1 + math.cos(math.pi * done)) / 2)
             for optimiser, (network, rate) in zip(self.optimisers, self._rates, strict=True):
                 optimiser.param_groups[0]["lr"] = rate * factor
                 nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT, foreach=True)
@@ -142,6 +143,30 @@ class DomainStage(_Stage):
         with self.runtime.autocast():
             logits = self.network(frames)
         loss = F.cross_entropy(logits, torch.arange(len(MODALITIES), device=frames.device).repeat_interleave(count))
+        loss.backward()
+        return loss
+
+
+class WarmUpStage(_Stage):
+    """Teaches the generator to return its input, so that a short last stage starts from frames that show the action."""
+
+    name = "generator's warm-up"
+
+    def __init__(self, generator: Generator, samples: Samples, runtime: Runtime) -> None:
+        super().__init__(samples.settings, [(generator, _WARM_UP_RATE)])
+        self.generator, self.samples, self.runtime, self.epochs = generator, samples, runtime, 1
+
+    def batches(self, rng: Random) -> Sequence[Indices]:
+        return list(rng.integers(len(self.samples.chunks), size=(self.settings.generator_warm_up, 2)))
+
+    def step(self, batch: Indices, rng: Random) -> Tensor:
+        clips, names = self.samples.batch(batch, rng, joint=True).clips[:, :, ::3], self.settings.modalities
+        loss = torch.zeros((), device=clips.device)
+        for frames, name in zip(split_frames(clips, names), names, strict=True):
+            with self.runtime.autocast():
+                copied = self.generator(frames, MODALITIES.index(name) + NOVEL * int(rng.integers(2)))
+            # Under the cycle's absolute error, an all-black frame is already a good copy of a skeleton.
+            loss += F.mse_loss(copied, frames) / len(names)
         loss.backward()
         return loss
 

@@ -19,7 +19,7 @@ from actline.recognition.generator import GENERATOR, DomainClassifier, Generator
 from actline.recognition.recogniser import KIND, Recogniser
 from actline.recognition.samples import Example, Samples
 from actline.recognition.settings import ClipSettings
-from actline.recognition.stages import ClassifierStage, DomainStage, JointStage
+from actline.recognition.stages import ClassifierStage, DomainStage, JointStage, WarmUpStage
 from actline.settings import read_config
 from actline.training.card import CARD, WEIGHTS, read_card
 from actline.training.device import Runtime, choose_device
@@ -135,6 +135,8 @@ def run_plan(
             judge = domain_classifier(plan, runtime, checkpoints, domains)
             torch.manual_seed(settings.seed)
             generator = Generator.of(settings).to(runtime.device)
+            if settings.generator_warm_up:
+                _fit(WarmUpStage(generator, samples, runtime), settings, runtime, checkpoints)
             _fit(JointStage(recogniser, generator, judge, samples, validation), settings, runtime, checkpoints)
         if runtime.rank == 0:
             _save(
@@ -177,7 +179,7 @@ def _domain_footage(clips: Sequence[Clip], settings: ClipSettings) -> list[Foota
 
 def _fit(task: Task, settings: ClipSettings, runtime: Runtime, checkpoints: Path) -> None:
     losses = fit(task, runtime, seed=settings.seed, checkpoints=checkpoints, batches_per_step=settings.batches_per_step)
-    log.info("The %s is trained: the loss went from %.3f to %.3f.", task.name, losses[0], losses[-1])
+    log.info("Trained the %s: the loss in its last epoch was %.3f.", task.name, losses[-1])
 
 
 def _save(out: Path, recogniser: Recogniser, generator: Generator | None, facts: Mapping[str, Any]) -> None:
