@@ -191,3 +191,15 @@ def test_a_broken_video_is_reported_and_the_others_work(videos, tabs):
         press(tab, "p")
         expect(tab.locator("#frame")).to_contain_text("frame 24")
         expect(tab.locator("#play")).to_have_text("Play")
+
+
+def test_a_new_track_starts_unreviewed_and_leaves_the_other_alone(videos, tabs, saved):
+    with serving(videos, port=0) as address:
+        tab = ready(tabs(address))
+        tab.on("dialog", lambda dialog: dialog.accept("hands"))
+        tab.get_by_role("button", name="Add track").click()
+        drag(tab, 0, 2)
+        name(tab, "wave")
+        assert saved(tab, "a") == [(0, 1, "sideways"), (0, 2, "wave"), (2, 3, "upright"), (2, 3, "background?")]
+        press(tab, "Home")
+        expect(tab.locator("#captions span")).to_have_text(["hands: wave", "sideways"])

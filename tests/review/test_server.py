@@ -154,3 +154,17 @@ def test_a_mistake_is_explained(videos, run, monkeypatch, flags, message):
     (videos / "other.csv").write_text("video,start,end,label\nz,0,1,x\n")
     status, _, errors = run("review", ".", "--no-browser", "--port", 0, *flags)
     assert status == 1 and message in errors
+
+
+def test_a_file_of_predictions_opens_as_suggestions(videos):
+    (videos / "labels.csv").write_text("video,start,end,label,confidence\na,0,1,walk,0.8\n")
+    with serving(videos, port=0) as address:
+        found = [(s["end"], s["label"], s["source"]) for s in segments(address, "a")]
+    assert found == [(1, "walk", "model"), (3, "background", "model")]
+
+
+def test_a_table_of_clips_in_the_folder_does_not_stop_a_review(videos, caplog):
+    (videos / "labels.csv").write_text("video,label\na,walk\n")
+    with serving(videos, port=0) as address:
+        assert [s["source"] for s in segments(address, "a")] == ["model"]
+    assert "Starting without labels" in caplog.text

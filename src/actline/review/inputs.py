@@ -4,11 +4,13 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from actline.datasets.labels import find_labels
 from actline.errors import ActlineError
 from actline.formats import ReadOptions, read_annotations
+from actline.formats.text import NotAnnotations
 from actline.names import VIDEO_SUFFIXES, NameIndex, listing, named_files
 from actline.review.media import facts
-from actline.timeline import Timeline
+from actline.timeline import MODEL_SOURCE, Timeline
 from actline.video import frame_edges
 
 log = logging.getLogger(__name__)
@@ -26,8 +28,34 @@ def find_videos(path: Path) -> dict[str, Path]:
     raise ActlineError(f"{path} holds no videos. Give a video, or a folder of them.")
 
 
-def read_given(source: Path, videos: dict[str, Path], options: ReadOptions) -> dict[str, Timeline]:
-    """Returns the labels of each video that has some, in seconds and with every track."""
+def find_given(labels: Path | None, data: Path, videos: dict[str, Path], options: ReadOptions) -> dict[str, Timeline]:
+    """Returns each labelled video's timeline, in seconds and with every track, from `labels` or the folder's own."""
+    if labels:
+        given = _read(labels, videos, options)
+        if not given:
+            raise ActlineError(f"{labels} labels none of the videos under review. Check the names in it.")
+    else:
+        try:
+            given = _read(own, videos, options) if (own := find_labels(data)) else {}
+        except NotAnnotations as error:  # such as a table of clips, which has no times
+            log.warning("Starting without labels: %s", error)
+            return {}
+    if predictions := [name for name, timeline in given.items() if _is_prediction(timeline)]:
+        log.warning(
+            "Every segment of %s has a confidence, so they are taken as a model's suggestions. "
+            "If they are a person's, remove the confidence column.",
+            listing(predictions, 5),
+        )
+    for name in predictions:
+        given[name] = replace(given[name], segments=tuple(replace(s, source=MODEL_SOURCE) for s in given[name]))
+    return given
+
+
+def _is_prediction(timeline: Timeline) -> bool:
+    return len(timeline) > 0 and all(s.confidence is not None and not s.source for s in timeline)
+
+
+def _read(source: Path, videos: dict[str, Path], options: ReadOptions) -> dict[str, Timeline]:
     # With its folders, a name tells "b/1" from "a/1" even when only one of them is under review.
     places = {path.absolute().with_suffix("").as_posix(): name for name, path in videos.items()}
     index, by_name = NameIndex(places), NameIndex(videos)

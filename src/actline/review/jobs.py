@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -26,10 +27,14 @@ class Job:
     text: str = ""
     share: float | None = None
     result: Any = None
+    _since: tuple[float, float] = (0, 0)  # when the current step was first heard of, and its share then
     _stop: threading.Event = field(default_factory=threading.Event)
 
     def status(self) -> dict[str, Any]:
-        return {"state": self.state, "text": self.text, "share": self.share}
+        seconds, gained = time.monotonic() - self._since[0], (self.share or 0) - self._since[1]
+        known = self.state == "running" and seconds > 2 and gained > 0
+        left = round(seconds * (1 - (self.share or 0)) / gained) if known else None
+        return {"state": self.state, "text": self.text, "share": self.share, "seconds_left": left}
 
     def cancel(self) -> None:
         """Stops the work when it next reports progress."""
@@ -51,7 +56,10 @@ class Job:
     def _report(self, description: str, done: float, total: float | None) -> None:
         if self._stop.is_set():
             raise _Cancelled
-        self.text, self.share = description, min(done / total, 1) if total else None
+        share = min(done / total, 1) if total else None
+        if description != self.text or (share or 0) < (self.share or 0):
+            self._since = time.monotonic(), share or 0
+        self.text, self.share = description, share
 
 
 class Jobs:

@@ -2,16 +2,19 @@
 
 from pydantic import Field, PositiveInt
 
-from actline.datasets.options import LabelOptions
+from actline.formats import ReadOptions
+from actline.timeline import OverlapRule
 from actline.workflows.options import EncoderOptions
 
 
 class RetrainOptions(EncoderOptions):
     epochs: PositiveInt | None = None
     """Epochs of retraining. By default, as the model was trained."""
+    overlaps: OverlapRule | None = None
+    """Where labels overlap, learn the one that starts later, the shorter one, or both as "a+b". All are kept."""
 
 
-class ReviewOptions(LabelOptions, RetrainOptions):
+class ReviewOptions(ReadOptions, RetrainOptions):
     track: str | None = None
     """The track that the model learns and suggests in; by default, the fullest. The others are shown and kept."""
     port: int | None = Field(None, ge=0, le=65535)

@@ -13,12 +13,11 @@ from typing import Any
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from actline.cache import cached
-from actline.datasets.labels import find_labels
 from actline.errors import ActlineError
 from actline.files import PathLike
 from actline.formats import ReadOptions
 from actline.review.app import make_app
-from actline.review.inputs import find_videos, read_given
+from actline.review.inputs import find_given, find_videos
 from actline.review.jobs import Jobs
 from actline.review.learner import Learner, check_model
 from actline.review.options import RetrainOptions, ReviewOptions
@@ -71,13 +70,9 @@ def serving(
 ) -> Iterator[str]:
     """Serves the review page in the background while the block runs, and yields its address. See `review`."""
     options, path = ReviewOptions.of(settings), Path(videos)
-    overlaps = {"overlaps": options.overlaps} if options.overlaps else {}
-    training = TrainOptions.of(read_config(config), options.given_to(RetrainOptions), overlaps).given()
+    training = TrainOptions.of(read_config(config), options.given_to(RetrainOptions)).given()
     files, data = find_videos(path), path if path.is_dir() else path.parent
-    source = Path(labels) if labels else find_labels(data)
-    given = read_given(source, files, ReadOptions.of(options.given_to(ReadOptions))) if source else {}
-    if labels and not given:
-        raise ActlineError(f"{labels} labels none of the videos in {path}. Check the names in it.")
+    given = find_given(Path(labels) if labels else None, data, files, ReadOptions.of(options.given_to(ReadOptions)))
     if model:
         check_model(Path(model))
 

@@ -188,4 +188,5 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def _digest(timeline: Timeline) -> str:
+    """Identifies the part of a timeline that is a person's."""
     return key_digest([[float(s.start), float(s.end), s.label, s.track] for s in by_source(timeline)[0]])

@@ -43,33 +43,68 @@ export const actions = {
   segmentOn: { keys: ["↓"], text: "Next segment", repeats: true, run: () => editing.stepSegment(1) },
   videoBack: { keys: ["PageUp"], text: "Previous video", anytime: true, run: () => stepVideo(-1) },
   videoOn: { keys: ["PageDown"], text: "Next video", anytime: true, run: () => stepVideo(1) },
-  leastConfident: { keys: ["N"], text: "Next least confident segment", run: editing.leastConfident, enabled: () => editing.doubtful().length },
+  leastConfident: {
+    keys: ["N"],
+    text: "Next least confident segment",
+    run: editing.leastConfident,
+    enabled: () => editing.doubtful().length,
+  },
   accept: { keys: ["Enter"], text: "Accept the model's segment", run: editing.accept, enabled: editing.canAccept },
-  findLabel: { keys: ["L"], text: "Type a label; 1 to 9 and 0 choose one", run: () => document.querySelector("#label").focus() },
+  findLabel: {
+    keys: ["L"],
+    text: "Type a label; 1 to 9 and 0 choose one",
+    run: () => document.querySelector("#label").focus(),
+  },
   mark: { keys: ["I"], text: "Start a new segment here", run: editing.mark },
   trimStart: { keys: ["["], text: "Make this the segment's first frame", run: () => editing.trim("start") },
   trimEnd: { keys: ["]"], text: "Make this the segment's last frame", run: () => editing.trim("end") },
   split: { keys: ["S"], text: "Split at the playhead", run: editing.split, enabled: editing.canSplit },
   merge: { keys: ["M"], text: "Merge with the next segment", run: editing.merge, enabled: editing.partner },
-  remove: { keys: ["Delete", "Backspace"], text: "Delete: nothing happens here", run: editing.remove, enabled: editing.canRemove },
+  remove: {
+    keys: ["Delete", "Backspace"],
+    text: "Delete: nothing happens here",
+    run: editing.remove,
+    enabled: editing.canRemove,
+  },
   reopen: { keys: ["U"], text: "Mark as not reviewed", run: editing.reopen },
   markPoint: { keys: ["E"], text: "Mark a point event here", run: editing.markPoint },
   stepTrack: { keys: ["T"], text: "Next track", run: editing.stepTrack },
-  undo: { keys: ["Ctrl+Z"], text: "Undo", repeats: true, run: () => editing.travel("undo"), enabled: () => state.draft.done.length },
-  redo: { keys: ["Ctrl+Shift+Z", "Ctrl+Y"], text: "Redo", repeats: true, run: () => editing.travel("redo"), enabled: () => state.draft.undone.length },
+  undo: {
+    keys: ["Ctrl+Z"],
+    text: "Undo",
+    repeats: true,
+    run: () => editing.travel("undo"),
+    enabled: () => state.draft.done.length,
+  },
+  redo: {
+    keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
+    text: "Redo",
+    repeats: true,
+    run: () => editing.travel("redo"),
+    enabled: () => state.draft.undone.length,
+  },
   zoomIn: { keys: ["+", "="], text: "Zoom in", repeats: true, run: () => zoom(0.5) },
   zoomOut: { keys: ["-"], text: "Zoom out", repeats: true, run: () => zoom(2) },
   fit: { keys: ["F"], text: "Show the whole video", run: () => show(0, extent()) },
-  escape: { keys: ["Escape"], text: "Drop the selection", run: () => update({ selected: null, range: null, mark: null, message: null }) },
+  escape: {
+    keys: ["Escape"],
+    text: "Drop the selection",
+    run: () => update({ selected: null, range: null, mark: null, message: null }),
+  },
   help: { keys: ["?"], anytime: true, run: () => help.showModal() },
   acceptRest: { run: editing.acceptRest, enabled: editing.canAcceptRest },
   addTrack: { run: editing.addTrack },
-  retrain: { anytime: true, run: () => train("POST"), enabled: () => !isBusy(state.status.training) && !state.draft.unsaved.length },
+  retrain: {
+    anytime: true,
+    run: () => train("POST"),
+    enabled: () => !isBusy(state.status.training) && !state.draft.unsaved.length,
+  },
   cancelTraining: { anytime: true, run: () => train("DELETE") },
   dismiss: { anytime: true, run: () => update({ message: null }) },
 };
 
-export const isAvailable = (action) => Boolean(state.draft && !state.preview && (action.anytime || state.draft.duration));
+export const isAvailable = (action) =>
+  Boolean(state.draft && !state.preview && (action.anytime || state.draft.duration));
 
 /** Returns the label that a digit chooses. */
 export function labelOfDigit(digit) {

@@ -12,7 +12,6 @@ const inverse = ({ remove, add }) => ({ remove: add, add: remove });
 export class Draft {
   segments = [];
   predicted = [];
-  addedTracks = [];
   duration = 0;
   revision = null;
   done = [];
@@ -66,7 +65,12 @@ export class Draft {
     while (this.unsaved.length) {
       const [edit] = this.unsaved;
       try {
-        const answer = await ask("POST", "timeline", { video: this.video }, { ...edit, repeated: this.failure !== null });
+        const answer = await ask(
+          "POST",
+          "timeline",
+          { video: this.video },
+          { ...edit, repeated: this.failure !== null },
+        );
         if (this.unsaved.length === 1) Object.assign(this, answer);
       } catch (error) {
         if (!(error instanceof Refusal)) {

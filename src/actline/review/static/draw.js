@@ -9,7 +9,9 @@ import { clock, lastBefore } from "./time.js";
 export const overview = document.querySelector("#overview");
 const playhead = document.querySelector("#playhead");
 const theme = getComputedStyle(document.documentElement);
-const [PAPER, LINE, INK, QUIET, BAD] = ["paper", "line", "ink", "quiet", "bad"].map((name) => theme.getPropertyValue(`--${name}`));
+const [PAPER, LINE, INK, QUIET, BAD] = ["paper", "line", "ink", "quiet", "bad"].map((name) =>
+  theme.getPropertyValue(`--${name}`),
+);
 const NOTHING = { colour: "#3a424f", ink: QUIET };
 const STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
 const CONFIDENCE = 20; // pixels of the model's lane
@@ -66,7 +68,8 @@ function drawRuler({ pen, width, fill, x }) {
     if (left < width - 50) pen.fillText(clock(i * step, step < 1 ? 1 : 0), left + 5, 13);
   }
   const [first, last] = [state.view.start, state.view.end].map((time) => lastBefore(player.times, time));
-  if (last - first < width / 6) for (let i = first + 1; i <= last; i++) fill(LINE, Math.round(x(player.times[i])), RULER - 6, 1, 4);
+  if (last - first < width / 6)
+    for (let i = first + 1; i <= last; i++) fill(LINE, Math.round(x(player.times[i])), RULER - 6, 1, 4);
 }
 
 function drawSegment({ pen, fill, across, stripes }, segment, top, height, room) {
@@ -79,7 +82,14 @@ function drawSegment({ pen, fill, across, stripes }, segment, top, height, room)
   } else if (isSuggested(segment) && !segment.predicted) {
     fill(`${colour}88`, left, top, width, height);
     if (width > 3) fill(stripes, left, top, width, height);
-    write(pen, isUnknown(segment) ? "not reviewed" : `${segment.label}?`, segment.label === BACKGROUND ? QUIET : INK, left, middle, width);
+    write(
+      pen,
+      isUnknown(segment) ? "not reviewed" : `${segment.label}?`,
+      segment.label === BACKGROUND ? QUIET : INK,
+      left,
+      middle,
+      width,
+    );
   } else if (segment.label !== BACKGROUND || !segment.predicted) {
     fill(colour, left, top, width, height);
     write(pen, segment.label, ink, left, middle, width);
@@ -107,14 +117,18 @@ function drawConfidence({ fill, across }, lane) {
 /** Marks, above the model's lane, the time in which the model and the person differ. */
 function drawDifferences({ fill, across }, labels, model) {
   const edges = [...labels.rows, ...model.rows].flatMap(inView).flatMap((s) => [s.start, s.end]);
-  Float64Array.from(edges).sort().forEach((end, i, cuts) => {
-    const middle = (cuts[i - 1] + end) / 2;
-    if (!i || end - cuts[i - 1] < 1e-3 || middle > state.draft.duration) return;
-    const [guess, there] = [covering(model.rows[0], middle), segmentsAt(labels, middle)];
-    const agreed = there.length ? there.some((s) => isSuggested(s) || s.label === guess?.label) : guess?.label === BACKGROUND;
-    const [left, width] = across({ start: cuts[i - 1], end });
-    if (guess && !agreed) fill(BAD, left, model.top - 5, width, 2);
-  });
+  Float64Array.from(edges)
+    .sort()
+    .forEach((end, i, cuts) => {
+      const middle = (cuts[i - 1] + end) / 2;
+      if (!i || end - cuts[i - 1] < 1e-3 || middle > state.draft.duration) return;
+      const [guess, there] = [covering(model.rows[0], middle), segmentsAt(labels, middle)];
+      const agreed = there.length
+        ? there.some((s) => isSuggested(s) || s.label === guess?.label)
+        : guess?.label === BACKGROUND;
+      const [left, width] = across({ start: cuts[i - 1], end });
+      if (guess && !agreed) fill(BAD, left, model.top - 5, width, 2);
+    });
 }
 
 function drawTarget({ pen, fill, across }, chosen) {
@@ -147,7 +161,13 @@ const drawOverview = remembering((lane, view) => {
   fill(PAPER, 0, 0, width, 20);
   for (const segment of lane.rows.flat()) {
     const [top, height] = isSuggested(segment) ? [8, 4] : [4, 12];
-    fill(lookOf(segment).colour, segment.start * scale, top, Math.max((segment.end - segment.start) * scale, 0.5), height);
+    fill(
+      lookOf(segment).colour,
+      segment.start * scale,
+      top,
+      Math.max((segment.end - segment.start) * scale, 0.5),
+      height,
+    );
   }
   const [left, right] = [view.start * scale, view.end * scale];
   fill("#12151aaa", 0, 0, left, 20);

@@ -51,7 +51,8 @@ export function acceptRest() {
   tell("The whole video now counts as reviewed. Undo takes that back.");
 }
 
-export const canSplit = (chosen = target()) => isStored(chosen) && chosen.start + EPSILON < player.time && player.time < chosen.end - EPSILON;
+export const canSplit = (chosen = target()) =>
+  isStored(chosen) && chosen.start + EPSILON < player.time && player.time < chosen.end - EPSILON;
 
 export function split() {
   const chosen = target();
@@ -93,7 +94,8 @@ export function reopen() {
 /** Makes the frame on the screen the target's first or last. Between actions, it stretches the nearest one to here. */
 export function trim(edge) {
   const actions = onTrack(state.track).filter((s) => s.label !== BACKGROUND && !isPoint(s));
-  const nearest = edge === "end" ? actions.findLast((s) => s.start <= player.time) : actions.find((s) => s.end > player.time);
+  const nearest =
+    edge === "end" ? actions.findLast((s) => s.start <= player.time) : actions.find((s) => s.end > player.time);
   const chosen = (target()?.label ?? BACKGROUND) === BACKGROUND ? nearest : target();
   if (!isStored(chosen) || isPoint(chosen) || !player.times.length) return;
   const next = own(chosen, { [edge]: player.startOf(player.frame + (edge === "end" ? 1 : 0)) });
@@ -102,7 +104,8 @@ export function trim(edge) {
 }
 
 export const mark = () => update({ mark: player.time, range: null, selected: null });
-export const markPoint = () => update({ range: { start: player.time, end: player.time, track: state.track }, mark: null });
+export const markPoint = () =>
+  update({ range: { start: player.time, end: player.time, track: state.track }, mark: null });
 
 /** Undoes or redoes, and shows where. */
 export function travel(direction) {
@@ -110,6 +113,7 @@ export function travel(direction) {
   if (!edit) return;
   const changed = [...edit.add, ...edit.remove].sort(inOrder);
   update({ selected: edit.add.length === 1 ? edit.add[0] : null, range: null, mark: null });
+  if (!laneOf(state.track)) update({ track: state.status.track });
   if (!changed.some((s) => s.end > state.view.start && s.start < state.view.end)) visit(changed[0]);
 }
 
@@ -123,15 +127,18 @@ export function stepSegment(direction) {
 }
 
 export function stepTrack() {
-  const tracks = lanes().filter((lane) => !lane.model).map((lane) => lane.track);
+  const tracks = lanes()
+    .filter((lane) => !lane.model)
+    .map((lane) => lane.track);
   update({ track: tracks[(tracks.indexOf(state.track) + 1) % tracks.length], selected: null, range: null });
 }
 
 export function addTrack() {
   const track = prompt("Name of the new track")?.trim();
   if (!track) return;
-  state.draft.addedTracks = [...state.draft.addedTracks, track];
-  update({ track, selected: null, range: null });
+  // A new track starts as not reviewed, so that its gaps never pass as background.
+  if (!laneOf(track)) commit(edits.reopen(state.draft.segments, { start: 0, end: state.draft.duration, track }, []));
+  update({ track });
 }
 
 /** Returns the suggestions that have a confidence or, in a video that has been reviewed, the prediction. */
@@ -146,7 +153,8 @@ let visited = { draft: null, keys: new Set() };
 export function leastConfident() {
   const ranked = doubtful().toSorted((a, b) => a.confidence - b.confidence);
   if (!ranked.length) return tell("There is no prediction for this video yet.");
-  if (visited.draft !== state.draft || ranked.every((s) => visited.keys.has(keyOf(s)))) visited = { draft: state.draft, keys: new Set() };
+  if (visited.draft !== state.draft || ranked.every((s) => visited.keys.has(keyOf(s))))
+    visited = { draft: state.draft, keys: new Set() };
   const next = ranked.find((s) => !visited.keys.has(keyOf(s)));
   visited.keys.add(keyOf(next));
   visit(next);

@@ -21,9 +21,9 @@ function rowsOf(segments) {
   return points.length ? [...rows, points] : rows;
 }
 
-const arrange = remembering((segments, predicted, learned, added, hasModel) => {
+const arrange = remembering((segments, predicted, learned, hasModel) => {
   const tracks = Map.groupBy(segments, (segment) => segment.track);
-  const others = [...new Set([...tracks.keys(), ...added])].filter((track) => track !== learned).sort();
+  const others = [...tracks.keys()].filter((track) => track !== learned).sort();
   let top = RULER;
   const lane = (rows, rowHeight, facts) => {
     const made = { rows, rowHeight, top, height: rows.length * rowHeight, ...facts };
@@ -40,7 +40,7 @@ const arrange = remembering((segments, predicted, learned, added, hasModel) => {
 
 export function lanes() {
   const { draft, preview, status } = state;
-  return arrange(preview ?? draft.segments, draft.predicted, status.track, draft.addedTracks, Boolean(status.model));
+  return arrange(preview ?? draft.segments, draft.predicted, status.track, Boolean(status.model));
 }
 
 export const laneOf = (track) => lanes().find((lane) => lane.track === track);
@@ -87,7 +87,8 @@ export const xOf = (time) => ((time - state.view.start) / span()) * canvas.clien
 export function show(start, length = span()) {
   const shown = clamp(length, Math.min(NARROWEST_VIEW, extent()), extent());
   const first = clamp(start, 0, extent() - shown);
-  if (first !== state.view.start || first + shown !== state.view.end) update({ view: { start: first, end: first + shown } });
+  if (first !== state.view.start || first + shown !== state.view.end)
+    update({ view: { start: first, end: first + shown } });
 }
 
 export function zoom(factor, around = clamp(player.time, state.view.start, state.view.end)) {

@@ -4,6 +4,7 @@ import { labelOfDigit } from "./actions.js";
 import { $, element, percent, setText } from "./dom.js";
 import { label } from "./editing.js";
 import { target } from "./layout.js";
+import { player } from "./player.js";
 import { openVideo } from "./session.js";
 import { remembering, state, styleOf, update } from "./state.js";
 
@@ -16,7 +17,9 @@ export const swatch = (name) => element("i", { className: "swatch", style: { bac
 
 // Buttons are made once and then updated: one that is replaced between press and release loses its click.
 const videoButtons = remembering((names) => {
-  const buttons = JSON.parse(names).map((name) => element("button", { onclick: () => openVideo(name) }, element("i", { className: "ring" }), named(name)));
+  const buttons = JSON.parse(names).map((name) =>
+    element("button", { onclick: () => openVideo(name) }, element("i", { className: "ring" }), named(name)),
+  );
   $("#videos").replaceChildren(...buttons);
   return buttons;
 });
@@ -25,7 +28,11 @@ const paintVideos = remembering((videos, open, wanted) => {
   videoButtons(JSON.stringify(videos.map(({ name }) => name))).forEach((button, index) => {
     const { name, reviewed } = videos[index];
     const arrived = name === open && button.ariaCurrent !== "true";
-    Object.assign(button, { hidden: !contains(name, wanted), ariaCurrent: String(name === open), title: `${name}: ${percent(reviewed)} reviewed` });
+    Object.assign(button, {
+      hidden: !contains(name, wanted),
+      ariaCurrent: String(name === open),
+      title: `${name}: ${percent(reviewed)} reviewed`,
+    });
     button.style.setProperty("--share", percent(reviewed));
     if (arrived) button.scrollIntoView({ block: "nearest" });
   });
@@ -74,6 +81,7 @@ for (const input of [findVideo, findLabel]) {
   input.addEventListener("keydown", ({ key }) => key === "Escape" && ((input.value = ""), input.blur(), update()));
 }
 
+findLabel.addEventListener("focus", () => player.pause());
 findLabel.addEventListener("keydown", ({ key, shiftKey, isComposing }) => {
   const typed = findLabel.value.trim();
   if (key === "Enter" && typed && !isComposing) choose(shiftKey ? typed : choices(typed)[0]);

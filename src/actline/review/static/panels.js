@@ -11,6 +11,8 @@ import { isBusy } from "./session.js";
 import { remembering, state, styleOf } from "./state.js";
 import { clock } from "./time.js";
 
+const doing = ({ text, seconds_left: left }) => (left ? `${text}, ${clock(left, 0)} left` : text);
+
 function paintHeader() {
   const { status, draft, offline } = state;
   const saving = [...drafts.values()].filter(({ unsaved }) => unsaved.length);
@@ -23,7 +25,7 @@ function paintHeader() {
   setText("#folder", status.folder);
 
   const training = isBusy(status.training);
-  setText("#training", training ? status.training.text : status.model ? `Model: ${status.model}` : "No model yet");
+  setText("#training", training ? doing(status.training) : status.model ? `Model: ${status.model}` : "No model yet");
   setProgress("#training-bar", training, status.training?.share);
   setText("#retrain", status.model ? "Retrain" : "Train");
   $("#cancel").hidden = !training;
@@ -32,18 +34,19 @@ function paintHeader() {
 function paintStage() {
   const { obstacle } = player;
   $("#veil").hidden = !obstacle;
-  setText("#veil-text", obstacle?.text ?? "");
+  setText("#veil-text", obstacle ? doing(obstacle) : "");
   setProgress("#veil-bar", isBusy(obstacle), obstacle?.share);
   $("#message").hidden = !state.message;
   $("#message").classList.toggle("error", Boolean(state.message?.error));
   setText("#message-text", state.message?.text ?? "");
   setText("#play", player.playing ? "Pause" : "Play");
   setText("#time", clock(player.time, 3));
-  setText("#frame", player.times.length ? `of ${clock(player.duration, 0)} · frame ${player.frame}` : "");
+  setText("#frame", player.times.length ? `of ${clock(player.duration, 1)} · frame ${player.frame}` : "");
 }
 
 const paintCaptions = remembering((captions) => {
-  const caption = ([label, text]) => element("span", { style: { background: styleOf(label).colour, color: styleOf(label).ink } }, text);
+  const caption = ([label, text]) =>
+    element("span", { style: { background: styleOf(label).colour, color: styleOf(label).ink } }, text);
   $("#captions").replaceChildren(...JSON.parse(captions).map(caption));
 });
 
@@ -57,12 +60,18 @@ function captions(all) {
 function describe(chosen) {
   const sure = typeof chosen?.confidence === "number" ? ` · ${percent(chosen.confidence)} confident` : "";
   if (!chosen) return ["No segment here", "Drag over the timeline, or press I, to mark a new one."];
-  if (state.mark !== null) return ["New segment", "Go to its end and choose a label. The next starts there; Esc stops."];
-  if (!chosen.label) return [isPoint(chosen) ? "New point event" : "New segment", "Choose its label below, or press L and type one."];
+  if (state.mark !== null)
+    return ["New segment", "Go to its end and choose a label. The next starts there; Esc stops."];
+  if (!chosen.label)
+    return [isPoint(chosen) ? "New point event" : "New segment", "Choose its label below, or press L and type one."];
   if (chosen.predicted) return [`Prediction${sure}`, "Accept copies it over your labels."];
-  if (isUnknown(chosen)) return ["Not learned from", "Drag over an action, or press I, to mark it. Accept if nothing happens."];
+  if (isUnknown(chosen))
+    return ["Not learned from", "Drag over an action, or press I, to mark it. Accept if nothing happens."];
   if (isSuggested(chosen)) return [`Suggested${sure}`, "Not learned from until you accept or correct it."];
-  return [isPoint(chosen) ? "Your point event" : "Your segment", isPoint(chosen) ? "Drag it to move it." : "Drag it or its edges. The keys [ and ] move an edge to this frame."];
+  return [
+    isPoint(chosen) ? "Your point event" : "Your segment",
+    isPoint(chosen) ? "Drag it to move it." : "Drag it or its edges. The keys [ and ] move an edge to this frame.",
+  ];
 }
 
 const paintTarget = remembering((chosen) => {
@@ -70,18 +79,33 @@ const paintTarget = remembering((chosen) => {
   const { start, end, label } = chosen ?? {};
   setText("#target-kind", kind);
   setText("#target-hint", hint);
-  $("#target-label").replaceChildren(...(!label ? [] : isUnknown(chosen) ? ["Not reviewed"] : [swatch(label), label]));
-  setText("#target-times", !chosen ? "" : isPoint(chosen) ? clock(start) : `${clock(start)} to ${clock(end)} · ${(end - start).toFixed(2)} s`);
+  $("#target-label").replaceChildren(
+    ...(!label ? [chosen ? "No label yet" : ""] : isUnknown(chosen) ? ["Not reviewed"] : [swatch(label), label]),
+  );
+  setText(
+    "#target-times",
+    !chosen ? "" : isPoint(chosen) ? clock(start) : `${clock(start)} to ${clock(end)} · ${(end - start).toFixed(2)} s`,
+  );
 });
 
 const paintNames = remembering((all, active, prediction, videos) => {
   const { reviewed } = videos.find(({ name }) => name === state.draft.video) ?? { reviewed: 0 };
-  const progress = isBusy(prediction) ? `predicting… ${prediction.share ? percent(prediction.share) : ""}` : "and confidence";
+  const progress = isBusy(prediction)
+    ? `predicting… ${prediction.share ? percent(prediction.share) : ""}`
+    : "and confidence";
   const name = ({ top, height, track, model }) => {
     const title = model ? "Model" : track || "Labels";
-    const note = model ? progress : track === state.status.track ? `${Math.floor(100 * reviewed + 1e-4)}% reviewed` : "";
+    const note = model
+      ? progress
+      : track === state.status.track
+        ? `${Math.floor(100 * reviewed + 1e-4)}% reviewed`
+        : "";
     const parts = [element("span", { className: "name" }, title), element("small", {}, note)];
-    return element("div", { title, className: track === active ? "active" : "", style: { top: `${top}px`, height: `${height}px` } }, ...parts);
+    return element(
+      "div",
+      { title, className: track === active ? "active" : "", style: { top: `${top}px`, height: `${height}px` } },
+      ...parts,
+    );
   };
   $("#names").replaceChildren(...all.map(name));
 });

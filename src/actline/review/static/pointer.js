@@ -18,7 +18,9 @@ function hit({ offsetX: x, offsetY: y }) {
   const index = lastBefore(row, timeAt(x), (s) => s.start);
   const near = lane.model ? [] : row.slice(Math.max(index - 1, 0), index + 2);
   const distance = (time) => Math.abs(xOf(time) - x);
-  const [point] = near.filter((s) => isPoint(s) && distance(s.start) <= 8).sort((a, b) => distance(a.start) - distance(b.start));
+  const [point] = near
+    .filter((s) => isPoint(s) && distance(s.start) <= 8)
+    .sort((a, b) => distance(a.start) - distance(b.start));
   if (point) return { lane, segment: point };
 
   // Dragging an edge accepts its segment. So of two that meet, take the selected one, then the person's.

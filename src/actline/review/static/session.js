@@ -53,7 +53,8 @@ function adopt(status) {
   const before = state.status;
   for (const key in before) if (JSON.stringify(before[key]) === JSON.stringify(status[key])) status[key] = before[key];
   if (isBusy(before?.training) && status.training) announce(status.training);
-  if (status.prediction?.state === "failed" && status.prediction !== before.prediction) complain(status.prediction.text);
+  if (status.prediction?.state === "failed" && status.prediction !== before.prediction)
+    complain(status.prediction.text);
   update({ status, offline: false });
 }
 
@@ -85,7 +86,9 @@ export async function start() {
   adopt(await ask("GET", "status"));
   const place = new URLSearchParams(location.hash.slice(1));
   const known = state.status.videos.some(({ name }) => name === place.get("video"));
-  await (known ? openVideo(place.get("video"), Number(place.get("time")) || 0) : openVideo(state.status.videos[0].name));
+  await (known
+    ? openVideo(place.get("video"), Number(place.get("time")) || 0)
+    : openVideo(state.status.videos[0].name));
   for (;;) {
     await sleep(POLL_MS);
     remember();
