@@ -34,6 +34,7 @@ def spans(timeline):
         'Start Time, Duration, Activity\n0s, 1500 ms, "café"\n00:00:01.500, 1m 28.5s, sit down\n',
         "start_frame,stop_frame,start_timestamp,stop_timestamp,verb\n0,9,0:00:00,0:00:01.5,café\n9,20,0:00:01.5,0:01:30,"
         "sit down\n",
+        "start,end,label\n0,1.5,café\u00a0\n1.5,90,sit\u00a0down\n",
         "0,1.5,café\n1.5,90,sit down\n",
         "a.mp4;0;1,5;café\na.mp4;1,5;90;sit down\n",
     ],
@@ -50,6 +51,7 @@ def test_tables_as_people_save_them(read, content, encoding):
         ('0,1,"walk\n1,2,run', "quotation mark"),
         ("2,1,walk", "runs from 2 to 1"),
         ("0,nan,walk", "'nan'"),
+        ("(ms),(ms),", "holds units"),
         ("0,1,", "label is empty"),
         ("0,00:00:01:12,walk", "--fps"),
         ("23:10,25:30:00,walk", "Excel"),
@@ -115,6 +117,13 @@ def test_per_frame_labels(read):
     assert spans(read("### Frame level recognition: ###\na a b", "a")[0]) == [(0, 2, "a"), (2, 3, "b")]
     with pytest.raises(ActlineError, match=r"a\.txt:2"):
         read("a\n\nb\n", "a.txt")
+
+
+def test_other_text_is_not_taken_for_per_frame_labels(read):
+    with pytest.raises(ActlineError, match="not valid JSON"):
+        read("// exported\n{}", "a.json")
+    with pytest.raises(ActlineError, match="prose"):
+        read("We filmed these in the kitchen last May.\n", "notes.txt")
 
 
 def test_a_folder_names_videos_after_files(read, tmp_path):

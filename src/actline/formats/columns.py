@@ -1,9 +1,11 @@
 """What the columns of a table of segments are called, and the unit that a header gives."""
 
+from typing import Final
+
 from actline.formats.table import header_key
 from actline.formats.times import SECONDS_IN
 
-FRAMES = "frames"
+FRAMES: Final = "frames"
 _CLOCKS = ["hhmmss", "hhmmssms", "hhmmssmmm", "hmmss", "mmss", "mmssms", "minsec", "ssmsec", "tc", "timecode"]
 # Best first: where a table has times and frame numbers, as EPIC-Kitchens does, only the times are sure.
 _UNITS = [*SECONDS_IN, *_CLOCKS, "", "frame", "frames", "frameno", "framenumber", "frameindex", "frameidx", "f"]

@@ -55,7 +55,7 @@ def _aligned(root: Element) -> Spans:
     """Returns the milliseconds of alignable annotations. Slots without a time are spread evenly, as ELAN shows them."""
     slots = list(root.iter("TIME_SLOT"))
     times = {s.attrib["TIME_SLOT_ID"]: float(s.attrib["TIME_VALUE"]) for s in slots if s.get("TIME_VALUE")}
-    ends = {}
+    ends: dict[str, tuple[str, str]] = {}
     for tier in root.iter("TIER"):
         links = {a.attrib["ANNOTATION_ID"]: _slots(a) for a in tier.iter("ALIGNABLE_ANNOTATION")}
         following = dict(links.values())
@@ -107,7 +107,8 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
     ours = {"version": 1, "video": timeline.video, "groups": dict(timeline.groups), "tiers": meanings}
     SubElement(header, "PROPERTY", NAME="actline").text = json.dumps(ours)
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(timeline))
-    order, times = SubElement(root, "TIME_ORDER"), {}
+    order = SubElement(root, "TIME_ORDER")
+    times: dict[str, int] = {}
     for name, segments in (tiers or {"actions": []}).items():
         tier = SubElement(root, "TIER", LINGUISTIC_TYPE_REF="default-lt", TIER_ID=name)
         for segment in segments:

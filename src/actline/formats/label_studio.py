@@ -40,7 +40,10 @@ def read(path: Path, document: Any, options: ReadOptions) -> list[Timeline]:
                 value, control = result.get("value", {}), result.get("from_name", _CONTROL)
                 if "ranges" in value and "timelinelabels" in value:
                     rate = _rate(path, document, task, data, options)
-                    spans = [(to_seconds(r["start"] - 1, rate), to_seconds(r["end"], rate)) for r in value["ranges"]]
+                    spans = [
+                        (to_seconds(float(r["start"]) - 1, rate), to_seconds(float(r["end"]), rate))
+                        for r in value["ranges"]
+                    ]
                 elif result.get("type") == "labels" and "original_length" in result:  # a span of the sound track
                     spans = [(float(value["start"]), float(value["end"]))]
                 else:

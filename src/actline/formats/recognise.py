@@ -15,6 +15,7 @@ from actline.timeline import Timeline
 
 _DOCUMENTS = {"json": "native", "boris": "boris", "label-studio": "label_studio", "activitynet": "activitynet"}
 _TREES = {"ANNOTATION_DOCUMENT": "elan", "annotations": "cvat"}
+_BY_SUFFIX = {".json": "any json", ".boris": "any json", ".xml": "any xml", ".eaf": "any xml"}
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _XML = re.compile(r"\s*<(\?xml|!|ANNOTATION_DOCUMENT|annotations)")
 _CUE = re.compile(r"\A\s*WEBVTT|^ *\d+:\d\d[\d:.,]* *-->", re.MULTILINE)
@@ -63,13 +64,17 @@ def _kind(path: Path, text: str) -> str:
         return "any xml"
     if _CUE.search(text[:20_000]):
         return "vtt"
-    if path.suffix.lower() in (".csv", ".tsv"):
+    if (suffix := path.suffix.lower()) in (".csv", ".tsv"):
         return "table"
     if text.startswith("### Frame"):
         return "frames"
+    if suffix in _BY_SUFFIX:  # a damaged document gets its parser's message, and is not taken for a label a line
+        return _BY_SUFFIX[suffix]
     # A table's rows differ and hold times; per-frame labels repeat.
     lines = [line for line in text[:20_000].split("\n") if line.strip()]
     timed = sum(bool(_TWO_NUMBERS.search(line[:1000]) or "\t" in line.strip()) for line in set(lines))
+    if not timed and len(set(lines)) == len(lines) and any(len(line.split()) > 6 for line in lines):
+        raise NotAnnotations(f"{path} looks like prose. If it has a label a frame, pass --labels-format frames.")
     return "table" if timed and 2 * len(set(lines)) > len(lines) else "frames"
 
 

@@ -46,6 +46,8 @@ def read(path: Path, sheets: Sequence[Sheet], options: ReadOptions) -> list[Time
 def read_rows(table: Table, options: ReadOptions) -> list[Timeline]:
     """Turns rows with the canonical columns into a timeline for each video."""
     rows, clock = table.rows, Clock(table, options)
+    if rows and header_key(rows[0]["start"]) in (*SECONDS_IN, FRAMES):
+        raise ActlineError(f"{rows[0].origin}: this row holds units. Put them in the header, as in 'start (s)'.")
     videos, problems = _by_video(rows)
     extras = [n for n in table.headers if n not in COLUMNS and n not in REMARKS and not is_time(n)]
     track = "track" if "track" in table.headers else _changing_person(videos, extras)

@@ -4,6 +4,7 @@ import csv
 import datetime as dt
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -36,14 +37,14 @@ class TextSheet:
     name = ""
 
     def __iter__(self) -> Iterator[Line]:
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         lines = io.StringIO(self.text)
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True, quoting=quoting)
         name = str(self.path)
         while True:
             origin = f"{name}:{reader.line_num + 1}"
             try:
-                cells = [cell.strip().strip(_INVISIBLE) for cell in next(reader)]
+                cells = [_tidy(cell) for cell in next(reader)]
             except StopIteration:
                 return
             except csv.Error:
@@ -66,6 +67,13 @@ class WorkSheet:
 
 
 Sheet = TextSheet | WorkSheet
+
+
+def _tidy(cell: str) -> str:
+    """Removes differences that can't be seen, which would make two labels of one."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).replace("\u00a0", " ").replace("\u202f", " ").strip(_INVISIBLE + " ")
+    return cell.strip()
 
 
 def is_workbook(path: Path) -> bool:
@@ -129,4 +137,4 @@ def _shown(cell: Any) -> str:
         return str(value).zfill(len(cell.number_format))
     if isinstance(value, float):
         return f"{value:.0f}" if value.is_integer() else repr(value)
-    return "" if value is None else str(value).strip().strip(_INVISIBLE)
+    return "" if value is None else _tidy(str(value))

@@ -25,6 +25,7 @@ _HEADER_WITHIN = 200
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|count)\b", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|\d)")  # not a spreadsheet's error, nor a name such as "#1"
 _NOTE = re.compile(r"(?!.*\.[a-zA-Z]\w{1,4}$).*[\s:].*|[-=_*]+", re.DOTALL)
 
 
@@ -117,7 +118,8 @@ def _best_header(
         ranks.setdefault(name, {}).setdefault(header_key(name), 1)
     best, most = None, 0
     for index, line in enumerate(itertools.islice(sheet, _HEADER_WITHIN)):
-        keys, places = [header_key(cell) for cell in line.cells], {}
+        keys = [header_key(cell) for cell in line.cells]
+        places: dict[str, int] = {}
         for name, rank in ranks.items():
             if fits := [(rank[key], -i) for i, key in enumerate(keys) if key in rank and i not in places.values()]:
                 places[name] = -max(fits)[1]
@@ -176,7 +178,7 @@ def _without_notes(lines: list[Line], needed: Sequence[int]) -> list[Line]:
     for i, line in enumerate(lines):
         filled = [] if whole[i] else [cell for cell in line.cells if cell]
         footer = i > last and filled and line.cells[0] and len(filled) == 1 and _NOTE.fullmatch(filled[0])
-        if filled and (filled[0][0] == "#" or _TOTAL.fullmatch(filled[0].rstrip(":")) or footer):
+        if filled and (_COMMENT.match(filled[0]) or _TOTAL.fullmatch(filled[0].rstrip(":")) or footer):
             log.warning("%s: '%s' is taken for a note, and left out.", line.origin, filled[0][:60])
         else:
             kept.append(line)

@@ -23,7 +23,7 @@ SECONDS_IN = {
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """Returns the decimal mark that some numbers show: "." or ",", "" if they use both, None if they don't tell."""
-    marks = set()
+    marks: set[str] = set()
     for cell in cells:
         if grouped := _GROUPED.fullmatch(cell):
             marks.update((grouped["fraction"] or "")[:1])
