@@ -144,3 +144,9 @@ def test_limits(read, tmp_path):
         file.truncate(text.MAX_BYTES + 1)
     with pytest.raises(ActlineError, match="limit is 200 MB"):
         read_annotations(tmp_path / "big.csv")
+
+
+@pytest.mark.parametrize(("label", "encoding"), [("ходьба", "cp1251"), ("走路", "gbk")])
+def test_another_alphabets_code_page_is_refused(read, label, encoding):
+    with pytest.raises(ActlineError, match="Save it as UTF-8"):
+        read(f"start,end,label\r\n0,1,{label}\r\n", encoding=encoding)

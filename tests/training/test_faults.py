@@ -63,7 +63,8 @@ def test_a_full_disk_leaves_the_old_model_whole(data, tmp_path, monkeypatch, run
 
 
 def test_a_process_killed_while_writing_leaves_no_cache_entry():
-    code = "import os; from actline.cache import cached; cached('t', 'kill', '', lambda p: (p.write_text('ha'), os._exit(9)))"
+    make = "lambda p: (p.write_text('half'), os._exit(9))"
+    code = f"import os; from actline.cache import cached; cached('t', 'kill', '', {make})"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 9
     assert cached("t", "kill", "", lambda path: path.write_text("whole")).read_text() == "whole"
 

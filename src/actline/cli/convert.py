@@ -11,6 +11,7 @@ from actline.formats import ReadOptions
 def convert(
     source: Path,
     out: Path,
+    /,
     *,
     format: str | None = None,
     options: Annotated[ReadOptions | None, Parameter(name="*")] = None,

@@ -4,14 +4,12 @@ import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from actline.datasets.labels import is_slightly_off
 from actline.datasets.options import DataOptions
 from actline.errors import ActlineError, Problems
 from actline.formats.arrays import check_values, read_features
 from actline.timeline import Timeline, to_frame, to_seconds
-from actline.video import frame_edges, probe
+from actline.video import on_video_clock, probe
 
 log = logging.getLogger(__name__)
 
@@ -37,17 +35,10 @@ class Recording:
 
 def video_recording(name: str, path: Path, labels: Timeline, options: DataOptions) -> Recording:
     """Puts labels on a video's clock. Frame numbers without `--fps` are the video's own frames."""
-    video = probe(path)
-    if labels.unit == "frames":
-        edges = frame_edges(path)
-        edges[0] = 0
-
-        def seconds(frame: float) -> float:
-            return float(np.interp(frame, np.arange(len(edges)), edges)) + max(frame - video.frames, 0) / video.fps
-
-        segments = [replace(s, start=seconds(s.start), end=seconds(s.end)) for s in labels]
-        labels = Timeline(segments, name, labels.duration and seconds(labels.duration), "seconds", labels.groups)
-    return Recording(name, path.absolute(), _fitted(labels, name, path, video.duration, video.fps, video.missing, options))
+    video, labels = probe(path), on_video_clock(labels, path)
+    return Recording(
+        name, path.absolute(), _fitted(labels, name, path, video.duration, video.fps, video.missing, options)
+    )
 
 
 def feature_recording(
@@ -62,7 +53,9 @@ def feature_recording(
     if labels.unit == "frames" and features.rate:
         raise ActlineError("The labels are frame numbers. Pass the frame rate at which they count with --fps.")
     length = features.duration or to_seconds(len(features), rate or 1)
-    return Recording(name, path.absolute(), _fitted(labels, name, path, length, rate or 1, 0, options), rate, features.encoder)
+    return Recording(
+        name, path.absolute(), _fitted(labels, name, path, length, rate or 1, 0, options), rate, features.encoder
+    )
 
 
 def _fitted(

@@ -1,4 +1,8 @@
-"""ELAN's .eaf files. Tiers are tracks, and times are the video's own."""
+"""ELAN's .eaf files. Tiers are tracks, and times are the video's own.
+
+pympi is not used, because it parses XML unguarded, ignores the media's origin and refuses point events. The tests
+check this module against it.
+"""
 
 import json
 import logging

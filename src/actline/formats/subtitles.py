@@ -1,4 +1,7 @@
-"""WebVTT and SRT. A cue's text is the label, and a WebVTT voice is the track."""
+"""WebVTT and SRT. A cue's text is the label, and a WebVTT voice is the track.
+
+pysubs2 is not used, because it drops voices and line numbers. The tests check this module against it.
+"""
 
 import html
 import re

@@ -1,7 +1,10 @@
 """Text files as any system saves them, and the limits on what is read."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+import chardet
 
 from actline.errors import ActlineError, Problems
 from actline.files import PathLike
@@ -11,7 +14,8 @@ MAX_BYTES = 200_000_000
 MAX_SEGMENTS = 1_000_000
 MAX_FRAMES = 50_000_000
 # A few short labels are too little to tell one legacy code page from another.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# Other code pages are left out, because a few labels are too little text to tell them from the Western one.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 class NotAnnotations(ActlineError):
@@ -41,21 +45,12 @@ def read_bytes(path: PathLike) -> bytes:
 def read_text(path: PathLike) -> str:
     """Returns a file's text, without a byte-order mark and with "\\n" for every kind of line end."""
     data = read_bytes(path)
-    try:
-        text = data.decode(_encoding(data))
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    text = data.decode(encoding or "utf-8", "replace")
+    # No Western word has four accented letters in a row, so those are another alphabet's.
+    if "\0" in text or "\ufffd" in text or (encoding == "Windows-1252" and re.search(rb"[\x80-\xff]{4}", data)):
         raise NotAnnotations(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(data: bytes) -> str:
-    if data.isascii() and b"\0" not in data:  # the usual case needn't wait for the import
-        return "ascii"
-    import chardet
-
-    return chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"] or "utf-8"
 
 
 def check_size(path: PathLike, size: int) -> None:

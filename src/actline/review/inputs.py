@@ -11,7 +11,7 @@ from actline.formats.text import NotAnnotations
 from actline.names import VIDEO_SUFFIXES, NameIndex, listing, named_files
 from actline.review.media import facts
 from actline.timeline import MODEL_SOURCE, Timeline
-from actline.video import frame_edges
+from actline.video import on_video_clock
 
 log = logging.getLogger(__name__)
 
@@ -75,21 +75,7 @@ def _read(source: Path, videos: dict[str, Path], options: ReadOptions) -> dict[s
         elif name in given:
             raise ActlineError(f"{source}: '{wanted}' and '{given[name].video}' both mean {name}. Use one name.")
         else:
-            given[name] = _in_seconds(timeline, videos[name])
+            given[name] = on_video_clock(timeline, videos[name])
     if others:
         log.warning("%s also labels videos that are not under review: %s.", source, listing(others, 5))
     return given
-
-
-def _in_seconds(labels: Timeline, video: Path) -> Timeline:
-    """Takes frame numbers that came without a rate as the video's own frames."""
-    if labels.unit == "seconds":
-        return labels
-    edges = [0.0, *frame_edges(video)[1:].round(6).tolist()]
-    frames, fps = len(edges) - 1, facts(video).fps
-
-    def seconds(frame: float) -> float:
-        return edges[min(round(frame), frames)] + max(frame - frames, 0) / fps
-
-    segments = (replace(s, start=seconds(s.start), end=seconds(s.end)) for s in labels)
-    return Timeline(segments, labels.video, labels.duration and seconds(labels.duration), "seconds", labels.groups)

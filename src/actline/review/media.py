@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from actline.cache import cached
 from actline.progress import Advance, progress
 from actline.video import Frame, VideoInfo, VideoReader, frame_edges, probe, write_video
-from actline.video.reader import _open, _origin, _packets
+from actline.video.container import open_video, origin, packets
 
 _SHORT_SIDE = 540
 _PICTURE_CODECS = {"h264", "hevc", "vp8", "vp9", "av1"}
@@ -69,11 +69,11 @@ def _probed(path: Path) -> str:
 
 
 def _is_plain(path: Path) -> bool:
-    with _open(path) as (container, stream):
+    with open_video(path) as (container, stream):
         kinds = container.format.name.split(",")
         webm = "webm" in kinds and stream.codec_context.codec.canonical_name not in ("h264", "hevc")
         # Without a duration there is no index either, and a browser can't seek.
-        return ("mp4" in kinds or webm) and bool(container.duration) and abs(_origin(container)) < 1e-4
+        return ("mp4" in kinds or webm) and bool(container.duration) and abs(origin(container)) < 1e-4
 
 
 def _convert(path: Path, to: Path) -> None:
@@ -99,8 +99,8 @@ def _convert(path: Path, to: Path) -> None:
 def _repack(pictures: Path, sound: Path, to: Path) -> None:
     """Writes one file's pictures, undecoded, and another's sound to an MP4 whose clock starts at zero."""
     with (
-        _open(pictures) as (source, stream),
-        _open(sound) as (sound_source, _),
+        open_video(pictures) as (source, stream),
+        open_video(sound) as (sound_source, _),
         av.open(f"file:{to}", "w", options={"movie_timescale": "90000"}) as target,
         progress("Repacking the video for the browser", facts(sound).duration) as advance,
     ):
@@ -119,8 +119,8 @@ def _time(packet: av.Packet) -> float:
 
 
 def _copied(source: InputContainer, stream: Any, target: Any) -> Iterator[av.Packet]:
-    shift = round(_origin(source) / stream.time_base)
-    for packet in filter(None, _packets(source, stream)):
+    shift = round(origin(source) / stream.time_base)
+    for packet in filter(None, packets(source, stream)):
         if packet.pts is None:
             raise ValueError("The packets have no timestamps.")
         packet.pts, packet.dts = packet.pts - shift, None if packet.dts is None else packet.dts - shift
@@ -139,7 +139,7 @@ def _sound(source: InputContainer, target: OutputContainer) -> Iterator[av.Packe
     def encoded() -> Iterator[av.Packet]:
         for frame in source.decode(stream):
             if frame.pts is not None and frame.time_base:
-                frame.pts -= round(_origin(source) / frame.time_base)
+                frame.pts -= round(origin(source) / frame.time_base)
             yield from encoder.encode(frame)
         yield from encoder.encode()
 

@@ -47,7 +47,7 @@ class Recipe(Architecture):
     model: ModelName = "default"
     """The recipe to start from: ours, its causal form, or the published DTGRM or MS-TCN."""
     epochs: int | None = Field(None, ge=1)
-    """Passes over the training data; small data is repeated to fill ten batches of excerpts. By default, chosen from the amount of data."""
+    """Passes over the data, each of at least ten batches of excerpts. By default, enough for 3,000 batches."""
     stride: int | None = Field(None, ge=1)
     """Work on one row for every N frames. By default, chosen from the lengths of the training segments."""
     seed: int = Field(0, ge=0)

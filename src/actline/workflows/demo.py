@@ -31,11 +31,11 @@ def demo(out: PathLike = "actline-demo") -> Comparison:
     dataset = open_dataset(folder / "videos")
     names = list(dataset.recordings)
     split = Split(names[:-_TESTED], names[-_TESTED:])
-    _, comparison = train_split(
+    segmenter, comparison = train_split(
         dataset, split, folder / "model", TrainOptions(epochs=_EPOCHS), resume=False, overwrite=True
     )
     assert comparison is not None
     comparison.write_report(folder / REPORT, "actline demo")
     for truth, predicted in zip(comparison.truth, comparison.predicted, strict=True):
-        write_timeline_png(folder / f"{truth.video}.png", predicted, truth)
+        write_timeline_png(folder / f"{truth.video}.png", predicted, truth, labels=segmenter.labels)
     return comparison

@@ -19,8 +19,8 @@ from actline.workflows.options import PredictOptions
 from actline.workflows.workers import run_jobs
 
 # In these formats a gap says "nothing here" better than a segment called background does.
-_WITHOUT_BACKGROUND = ("elan", "vtt", "label-studio")
-_COUNTING_FRAMES = ("frames", "label-studio")
+_WITHOUT_BACKGROUND = ("elan", "subtitles", "label_studio")
+_COUNTING_FRAMES = ("frames", "label_studio")
 
 
 def predict(
@@ -46,10 +46,10 @@ def predict(
         Problems: After all the other inputs are done, if any could not be.
     """
     options = PredictOptions.of(settings)
-    labels, suffix = read_card(model, "segmenter").get("labels", []), writer_for(out, options.format).suffix
+    labels = read_card(model, "segmenter").get("labels", [])
     files = named_inputs(inputs, VIDEO_SUFFIXES | FEATURE_SUFFIXES)
     jobs = {name: (name, path) for name, path in files.items()}
-    work = _Predictor(Path(model).resolve(), Path(out).resolve(), suffix, options)
+    work = _Predictor(Path(model).resolve(), Path(out).resolve(), options)
     timelines, failure = [], None
     try:
         for _, timeline in run_jobs(work, jobs, "Predicting", options):
@@ -72,7 +72,7 @@ def predict(
 
 def write_timeline(timeline: Timeline, path: Path, options: PredictOptions, fps: float | None) -> None:
     """Writes a prediction, leaving alone a file that somebody may have corrected."""
-    if options.format in _WITHOUT_BACKGROUND:
+    if writer_for(path, options.format).module in _WITHOUT_BACKGROUND:
         timeline = replace(timeline, segments=tuple(s for s in timeline if s.label != BACKGROUND))
     with replacing_if_same(path, overwrite=options.overwrite) as temporary:
         write_annotations([timeline], temporary, options.format, fps=fps)
@@ -81,8 +81,9 @@ def write_timeline(timeline: Timeline, path: Path, options: PredictOptions, fps:
 class _Predictor:
     """Loads its model where it first runs, so that workers are sent only a path."""
 
-    def __init__(self, model: Path, out: Path, suffix: str, options: PredictOptions) -> None:
-        self.model, self.out, self.suffix, self.options = model, out, suffix, options
+    def __init__(self, model: Path, out: Path, options: PredictOptions) -> None:
+        self.model, self.out, self.options = model, out, options
+        self.writer = writer_for(out, options.format)
 
     @cached_property
     def segmenter(self) -> Segmenter:
@@ -94,9 +95,11 @@ class _Predictor:
         if options.overlay and not is_video:
             raise ActlineError(f"{source} is not a video, so nothing can be drawn on it. Leave --overlay out.")
         timeline = replace(self.segmenter.predict(source, fps=options.fps), video=name)
-        counts_own_frames = is_video and options.format in _COUNTING_FRAMES
+        counts_own_frames = is_video and self.writer.module in _COUNTING_FRAMES
         fps = options.fps or (probe(source).fps if counts_own_frames else self.segmenter.rate)
-        write_timeline(timeline, self.out / f"{name}{self.suffix}", options, fps)
+        # With the video's whole path, ELAN opens it beside the tiers.
+        linked = replace(timeline, video=source.as_posix()) if is_video and self.writer.module == "elan" else timeline
+        write_timeline(linked, self.out / f"{name}{self.writer.suffix}", options, fps)
         if options.png:
             from actline.report import write_timeline_png
 
