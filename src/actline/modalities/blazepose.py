@@ -18,6 +18,8 @@ _DETECTOR_SIDE, _LANDMARK_SIDE = 224, 256
 _AS_COCO = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 _HIPS_AND_CROWN = [33, 34]
 _MARGIN = 1.25
+# The five points of the face count as one joint. A person needs the support of a few joints inside the picture.
+_SUPPORT_WEIGHTS, _FEWEST_JOINTS = np.array([0.2] * 5 + [1] * 12), 4
 # A detection is only a hint, which the second network checks, so a weak one is worth following up.
 _MIN_DETECTION, _MIN_PRESENCE = 0.2, 0.5
 # The centres of the detector's anchors: grids of 28, 14 and 7 cells, with 2, 2 and 6 anchors a cell.
@@ -37,10 +39,16 @@ class Region(NamedTuple):
 
 
 class Person(NamedTuple):
-    """COCO joints in pixels, and the region in which they are best looked for."""
+    """COCO joints in pixels, and the region in which they are best looked for.
+
+    Attributes:
+        support: From 0 to 1, how well the network's own heatmaps bear the joints out. Its presence score is no such
+            check: once it has taken a shadow for a person, it goes on saying that somebody is there.
+    """
 
     joints: Floats
     region: Region
+    support: float
 
 
 def detect(image: Pixels, within: Region) -> list[Region]:
@@ -63,13 +71,19 @@ def find_joints(image: Pixels, region: Region) -> Person | None:
     if not 8 < region.side < 8 * max(image.shape):
         return None
     area = square(*region)
-    landmarks, presence = _run(LANDMARKS, cut(image, area, _LANDMARK_SIDE) / np.float32(255))
+    landmarks, presence, _, heatmaps, _ = _run(LANDMARKS, cut(image, area, _LANDMARK_SIDE) / np.float32(255))
     if presence[0] < _MIN_PRESENCE:
         return None
     landmarks = landmarks.reshape(-1, 5)
     points = _place(landmarks[:, :2] / _LANDMARK_SIDE, area)
     joints = np.column_stack([points, np.maximum(_sigmoid(landmarks[:, 3]), 0.01)])[_AS_COCO]
-    return Person(joints.astype(np.float32), _around(points[_HIPS_AND_CROWN]))
+    inside = ((joints[:, :2] > 0) & (joints[:, :2] < image.shape[1::-1])).all(1)
+    column, row = (landmarks[_AS_COCO, :2] * len(heatmaps) / _LANDMARK_SIDE).astype(int).clip(0, len(heatmaps) - 1).T
+    weights = joints[:, 2] * inside * _SUPPORT_WEIGHTS
+    support = weights @ _sigmoid(heatmaps[row, column, _AS_COCO]) / max(weights.sum(), _FEWEST_JOINTS)
+    better = _around(points[_HIPS_AND_CROWN])
+    # Raised arms pass for legs, so a person who seems to be upside down needs more evidence.
+    return Person(joints.astype(np.float32), better, float(support) * (1 - 0.4 * (better.angle / math.pi) ** 2))
 
 
 def _around(points: NDArray[Any]) -> Region:
@@ -87,7 +101,7 @@ def _sigmoid(logits: Floats) -> Floats:
 
 
 def _run(name: str, picture: NDArray[Any]) -> list[Floats]:
-    """Returns a network's first two outputs. Each thread has its own interpreters, which are not thread-safe."""
+    """Returns a network's outputs. Each thread has its own interpreters, which are not thread-safe."""
     if name not in vars(_loaded):
         try:
             runtime = require("ai_edge_litert.interpreter", "pose")
@@ -95,7 +109,7 @@ def _run(name: str, picture: NDArray[Any]) -> list[Floats]:
             raise ModelUnavailable(str(error)) from error
         network = runtime.Interpreter(str(model_file(name)), num_threads=1)
         network.allocate_tensors()
-        outputs = [output["index"] for output in network.get_output_details()[:2]]
+        outputs = [output["index"] for output in network.get_output_details()]
         vars(_loaded)[name] = network, network.get_input_details()[0]["index"], outputs
     network, entry, outputs = vars(_loaded)[name]
     network.set_tensor(entry, picture[None])
