@@ -58,7 +58,8 @@ def open_dataset(data: PathLike, labels: PathLike | None = None, options: DataOp
     files, are_features = _find_recordings(root)
     source = Path(labels) if labels else find_labels(root)
     if source is None:
-        raise ActlineError(f"{root} has no labels.csv or groundTruth folder. Add one, or pass --labels.")
+        example = next((f" {path}" for path in sorted(root.glob("*.csv"))), " FILE")
+        raise ActlineError(f"{root} has no labels.csv or groundTruth folder. Add one, or pass --labels{example}.")
     timelines, classes = read_labels(source, root, options, problems)
     unreadable = bool(problems) and not timelines
     truths = _match(timelines, files, source, root, problems)

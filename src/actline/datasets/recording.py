@@ -8,7 +8,7 @@ from actline.datasets.labels import is_slightly_off
 from actline.datasets.options import DataOptions
 from actline.errors import ActlineError, Problems
 from actline.formats.arrays import check_values, read_features
-from actline.timeline import Timeline, to_frame, to_seconds
+from actline.timeline import BACKGROUND, Timeline, to_frame, to_seconds
 from actline.video import on_video_clock, probe
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,10 @@ def feature_recording(
     check_values(features.values, str(path), width)
     rate = features.rate or options.fps
     if labels.unit == "seconds" and rate is None:
-        raise ActlineError("The labels are in seconds, and feature files carry no rate. Pass their rate with --fps.")
+        raise ActlineError(
+            "The labels are read as seconds, and feature files carry no rate. Pass their rate with --fps, or "
+            "--unit frames if the labels count their frames."
+        )
     if labels.unit == "frames" and features.rate:
         raise ActlineError("The labels are frame numbers. Pass the frame rate at which they count with --fps.")
     length = features.duration or to_seconds(len(features), rate or 1)
@@ -87,4 +90,8 @@ def _fitted(
         log.warning(
             "%s: %d point events, such as '%s', last no time and are not used.", name, len(points), points[0].label
         )
-    return replace(labels, video=name).flattened(options.overlaps or "later", extent)
+    flat = replace(labels, video=name).flattened(options.overlaps or "later", extent)
+    if options.overlaps in ("later", "shorter"):
+        for hidden in sorted({s.label for s in labels if s.duration} - {*flat.labels, BACKGROUND}):
+            log.warning("%s: '%s' lies wholly under other labels, so it is not used.", name, hidden)
+    return flat

@@ -40,7 +40,8 @@ def choose_stride(videos: Labels, background: int) -> int:
     actions = sorted(set(label.tolist()) - {UNLABELLED, background})
     if not actions:
         return 1
-    shortest = min(np.median(length[label == action]) for action in actions)
+    # A label with only a segment or two may be a slip of the hand, and must not set the pace for all.
+    shortest = min((np.median(x) for action in actions if len(x := length[label == action]) >= 3), default=np.inf)
     return max(1, round(float(min(np.median(length[np.isin(label, actions)]) / 8, shortest / 3))))
 
 

@@ -1,5 +1,6 @@
 """From examples to a trained model."""
 
+import logging
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +17,8 @@ from actline.segmentation.settings import Recipe
 from actline.segmentation.task import SegmentationTask
 from actline.training.device import Runtime
 from actline.training.loop import fit
+
+log = logging.getLogger(__name__)
 
 _UPDATES = 3000
 _FEWEST_EPOCHS = 20
@@ -43,6 +46,8 @@ def fit_model(
     epochs = recipe.epochs or max(_FEWEST_EPOCHS, round(_UPDATES / math.ceil(len(source.parts) / recipe.batch_size)))
     batches_per_step = recipe.batches_per_step or runtime.processes
     model.recipe = Recipe.of(recipe.model_dump(), {"epochs": epochs, "batches_per_step": batches_per_step})
+    sizes = len(examples), sum(map(len, labels)), len(classes), stride, epochs, runtime.device
+    log.info("Training on %d videos, %d frames and %d classes: stride %d, %d epochs, %s.", *sizes)
     task = SegmentationTask(model.network, source, recipe, runtime, epochs)
     fit(task, runtime, seed=recipe.seed, checkpoints=checkpoints, batches_per_step=batches_per_step)
     return model.to(runtime.device).eval()

@@ -34,6 +34,12 @@ class Runtime:
         low = precision == "bfloat16" or (precision == "auto" and _has_bfloat16(chosen))
         return cls(chosen, torch.bfloat16 if low else torch.float32, rank, processes)
 
+    def seed(self, seed: int) -> None:
+        """Seeds the CPU and this device. `torch.manual_seed` also visits absent devices, for a millisecond a call."""
+        torch.default_generator.manual_seed(seed)
+        if self.device.type != "cpu":
+            getattr(torch, self.device.type).manual_seed(seed)
+
     def autocast(self) -> AbstractContextManager[object]:
         """Runs the forward passes inside it in this precision."""
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)

@@ -91,7 +91,7 @@ def fit(
                 group = range(len(batches))[step * group_size : (step + 1) * group_size]
                 for index in group[runtime.rank :: runtime.processes]:
                     rng = np.random.default_rng([seed, stage, epoch, index + 1])
-                    torch.manual_seed(int(rng.integers(2**63)))
+                    runtime.seed(int(rng.integers(2**63)))
                     total += task.step(batches[index], rng).detach()
                 _average_gradients(task, runtime, len(group))
                 task.before_update((epoch * steps + step) / (task.epochs * steps))

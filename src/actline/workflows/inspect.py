@@ -11,6 +11,8 @@ from actline.errors import ActlineError
 from actline.files import PathLike, find_files
 from actline.formats import read_annotations
 from actline.formats.arrays import open_array, read_facts
+from actline.formats.columns import COLUMNS
+from actline.formats.table import read_table
 from actline.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES
 from actline.timeline import Timeline
 
@@ -27,8 +29,11 @@ def inspect(path: PathLike, *, labels: PathLike | None = None, **settings: Any) 
         from actline.training.card import read_card
 
         return read_card(path)
-    if path.is_dir() and (labels or find_labels(path) or find_files(path, VIDEO_SUFFIXES | FEATURE_SUFFIXES)):
-        return _data(path, labels, options)
+    if path.is_dir() and (recordings := find_files(path, VIDEO_SUFFIXES | FEATURE_SUFFIXES)):
+        source = Path(labels) if labels else find_labels(path)
+        if source is None:
+            return {"kind": "unlabelled data", "videos": len(recordings)}
+        return _clips(path, source) if _has_no_times(source) else _data(path, source, options)
     if path.suffix.lower() in VIDEO_SUFFIXES:
         from actline.video import probe
 
@@ -36,7 +41,7 @@ def inspect(path: PathLike, *, labels: PathLike | None = None, **settings: Any) 
     if path.suffix.lower() in FEATURE_SUFFIXES:
         values = open_array(path)
         return {"kind": "features", "shape": list(values.shape), "type": str(values.dtype), **read_facts(path)}
-    timelines = read_annotations(path, options)
+    timelines = read_annotations(labels or find_labels(path) or path, options)
     return {
         "kind": "annotations",
         "videos": len(timelines),
@@ -44,6 +49,22 @@ def inspect(path: PathLike, *, labels: PathLike | None = None, **settings: Any) 
         "overlaps": sum(len(timeline.overlaps()) for timeline in timelines),
         **_actions(timelines),
     }
+
+
+def _has_no_times(labels: Path) -> bool:
+    """Says whether labels are a table that gives one action for each whole clip."""
+    try:
+        rows = read_table(labels, COLUMNS, ["video", "label"]) if labels.suffix.lower() == ".csv" else []
+    except ActlineError:
+        return False
+    return bool(rows) and not any(row["start"] or row["end"] for row in rows)
+
+
+def _clips(path: Path, labels: Path) -> dict[str, Any]:
+    from actline.formats.clips import ClipOptions, read_clips
+
+    clips = read_clips(path, ClipOptions(labels=labels))
+    return {"kind": "clips", "videos": len(clips), "labels": dict(sorted(Counter(c.label for c in clips).items()))}
 
 
 def _data(path: Path, labels: PathLike | None, options: DataOptions) -> dict[str, Any]:

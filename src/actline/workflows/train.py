@@ -85,8 +85,6 @@ def train_split(
     else:
         examples, classes = features.examples(split.train)
         with training_run(folder, identity, runtime, resume=resume, overwrite=overwrite) as checkpoints:
-            sizes = len(examples), sum(len(example.labels) for example in examples), len(classes)
-            log.info("Training on %d videos, %d frames and %d classes (%s).", *sizes, runtime.device)
             segmenter = Segmenter(
                 model=fit_model(examples, classes, recipe, runtime, checkpoints),
                 labels=classes,
