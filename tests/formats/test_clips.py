@@ -26,7 +26,7 @@ def test_folders_are_classes(tmp_path, caplog):
     lay_out(tmp_path, ["run/a.mp4", "sit/x/a.avi", "val/sit/b.mp4", "loose.mp4", "run/._a.mp4"])
     found = [(clip.name, clip.label, clip.split) for clip in read_clips(tmp_path)]
     assert found == [("run/a", "run", ""), ("sit/x/a", "sit", ""), ("val/sit/b", "sit", "validation")]
-    assert "1 videos have no label" in caplog.text
+    assert "without a label: 1 (loose)" in caplog.text
 
 
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
@@ -34,6 +34,13 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     (tmp_path / "labels.csv").write_text("My clips\r\nFile;Action;Person\r\nA;läuft;Ann\r\nb.mov;sit;Bo\r\n", "utf-16")
     clips = read_clips(tmp_path, ClipOptions(only=("Person!=Bo",)))
     assert [(c.path, c.label, c.groups) for c in clips] == [(tmp_path / "x/a.mp4", "läuft", {"person": "Ann"})]
+
+
+def test_a_path_outside_the_folder_is_not_taken_for_its_namesake(tmp_path):
+    lay_out(tmp_path, ["data/a.mp4", "other/a.mp4"])
+    (tmp_path / "data/labels.csv").write_text(f"video,label\n../other/a.mp4,run\n{tmp_path}/data/a.mp4,sit\n")
+    found = {clip.label: clip.path.resolve().parent.name for clip in read_clips(tmp_path / "data")}
+    assert found == {"run": "other", "sit": "data"}
 
 
 def test_a_class_has_one_spelling(tmp_path):

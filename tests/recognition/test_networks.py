@@ -37,6 +37,7 @@ def test_the_networks_have_the_published_sizes():
 def test_the_paper_preset_is_the_default_with_a_gpu_and_flags_overrule_it():
     paper = ClipSettings.resolve({"epochs": 3}, gpu=True)
     assert (paper.size, paper.epochs, paper.joint_epochs, paper.generation, paper.chunk) == (112, 3, 50, True, 90)
+    assert (len(paper.modalities), paper.rate, paper.generator_warm_up) == (4, None, 0)
     assert ClipSettings.resolve({}, gpu=False).preset == "laptop"
 
 

@@ -75,7 +75,7 @@ def test_faulty_clips_are_counted_in_training_and_scored_in_evaluation(run, clip
     assert card["clips"] == {"used": 9, "unreadable": 2, "nobody": 1, "short": 1}
     scores = evaluate_clips(tmp_path / "model", data).summary()
     assert [scores[key] for key in ("count", "unreadable", "nobody", "short")] == [12, 2, 1, 1]
-    assert scores["confusion"][scores["labels"].index("wave")][scores["labels"].index("(no answer)")] == 2
+    assert scores["confusion"][scores["labels"].index("wave")][scores["labels"].index("(no answer)")] == 3
 
 
 @pytest.mark.parametrize("stage", [stages.ClassifierStage, stages.JointStage])
@@ -121,11 +121,10 @@ def test_test_labels_do_not_reach_the_weights(clips, tiny, tmp_path):
 
 def test_the_paper_preset_keeps_the_epoch_that_validates_best(clips, tiny, tmp_path, monkeypatch):
     settings = tiny | {"preset": "paper", "generation": False, "validation": "person=di", "steps_per_epoch": None}
-    train_clips(clips, tmp_path / "second", **settings | {"epochs": 3, "seed": 1})
     for name, scores in (("second", [10, 90]), ("best", [10, 90, 50])):
         turns = iter(scores)
         monkeypatch.setattr(stages, "accuracy", lambda *_, turns=turns: Accuracy(next(turns), 0, 0, {}, [], []))
-        train_clips(clips, tmp_path / name, overwrite=True, **settings | {"epochs": len(scores)})
+        train_clips(clips, tmp_path / name, **settings | {"epochs": len(scores)})
     assert weights(tmp_path / "best") == weights(tmp_path / "second")
 
 

@@ -75,7 +75,7 @@ def predict(
     if as_json:
         print_json({p.video: {"label": p.label, "confidence": p.confidence, "note": p.note} for p in predictions})
     else:
-        names, labels = (max(len(p[column]) for p in predictions) for column in (0, 1))
+        names, labels = max(len(p.video) for p in predictions), max(len(p.label) for p in predictions)
         for p in predictions:
             confidence = "" if p.confidence is None else f"{p.confidence:.2f}"
             print(f"{p.video:{names}}  {p.label:{labels}}  {confidence:4}  {p.note}".rstrip())

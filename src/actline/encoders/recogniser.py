@@ -88,7 +88,7 @@ def describe(logits: Floats, window: Window, rate: float) -> Rows:
     """
     odds = np.exp(_SHARPNESS * (logits - logits.max()) / max(logits.std(), 1e-6))
     middle, reach = len(window.joints) // 2, max(round(_REACH_S * rate), 1)
-    seen = body.present(window.joints[middle])
+    seen = float(body.present(window.joints[middle]))
     movement, step = _movement(window.joints[max(middle - reach, 0) : middle + reach + 1])
     shares = odds / odds.sum()
     return np.concatenate([shares, shares * movement, [movement, step, seen]], dtype=np.float32)

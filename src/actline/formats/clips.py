@@ -71,7 +71,7 @@ class Clip:
 
 def read_clips(data: PathLike, options: ClipOptions | None = None) -> list[Clip]:
     """Lists the clips of a folder, or of a table that lies in their folder. A listed video may be missing."""
-    options, data = options or ClipOptions(), Path(data)
+    options, data = options or ClipOptions(), Path(data).absolute()
     if not data.exists():
         raise ActlineError(f"{data} does not exist.")
     folder, table = (data, options.labels) if data.is_dir() else (data.parent, data)
@@ -90,7 +90,7 @@ def read_clips(data: PathLike, options: ClipOptions | None = None) -> list[Clip]
             "or list them in labels.csv with the columns video and label."
         )
     if unlabelled := videos.keys() - {clip.name for clip in clips}:
-        log.warning("%d videos have no label, and are left out: %s.", len(unlabelled), some(sorted(unlabelled)))
+        log.warning("Videos without a label: %d (%s). They are left out.", len(unlabelled), some(sorted(unlabelled)))
     clips = _one_spelling(clips)
     clips = sorted(clips if renamed is None else _rename(clips, renamed), key=lambda clip: clip.name)
     for condition in options.only:
@@ -123,7 +123,7 @@ def some(names: Iterable[str], most: int = 5) -> str:
 
 
 def _from_table(table: Path, folder: Path, videos: Mapping[str, Path]) -> list[Clip]:
-    index, problems = NameIndex(videos), []
+    index, names, problems = NameIndex(videos), {path: name for name, path in videos.items()}, []
     clips: dict[str, Clip] = {}
     for row in read_table(table, {name: COLUMNS[name] for name in ("video", "label")}, ["video", "label"]):
         groups, written = dict(row), row["video"]
@@ -134,12 +134,14 @@ def _from_table(table: Path, folder: Path, videos: Mapping[str, Path]) -> list[C
         if row["split"]:
             groups["split"] = _SPLITS.get(row["split"].lower(), row["split"])
         try:
-            name = index.find(written)
+            # A file that is just where the table says is that file, even outside the folder.
+            name = None if (folder / written).is_file() else index.find(written)
         except ActlineError as error:
             problems.append(f"{row.origin}: {error}")
             continue
         path = folder / written if name is None else videos[name]
-        clip = Clip(name or video_name(written), path, row["label"], groups)
+        name = name or names.get(path) or video_name(written)
+        clip = Clip(name, path, row["label"], groups)
         if (first := clips.setdefault(clip.name, clip)).label != clip.label:
             problems.append(
                 f"{row.origin}: {written} is both '{first.label}' and '{clip.label}', and a clip has one label. "

@@ -4,12 +4,14 @@ Joints are arrays `(..., joints, 3)` of x, y and confidence, in the order of `ac
 marks a joint that was not found. Lengths are in units of the frame's shorter side, so resolution does not matter.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from actline.formats.poses import COCO
 
-Floats = NDArray[np.float32]
+Floats = NDArray[Any]
 
 SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = ([i, i + 1] for i in range(5, len(COCO), 2))
 # The torso, thigh and shin: their ends, and their share of a standing person's height.

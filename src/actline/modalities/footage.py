@@ -54,19 +54,17 @@ class Footage:
         wanted = np.fromiter(frames, int)
         inside = np.flatnonzero((wanted >= 0) & (wanted < self.length))
         nearest, shape = wanted.clip(0, self.length - 1), (-1, self.joints + 1, 3)
-        first, each = int(nearest.min()), 3 * (self.joints + 1)
-        stretch = np.fromfile(
-            self.track, np.float32, (nearest.max() + 1 - first) * each, offset=self.offset + 4 * first * each
-        )
+        first, count, each = int(nearest.min()), int(np.ptp(nearest)) + 1, 3 * (self.joints + 1)
+        stretch = np.fromfile(self.track, np.float32, count * each, offset=self.offset + 4 * first * each)
         rows = stretch.reshape(shape)[nearest - first]
         joints = np.zeros_like(rows[:, :-1])
         joints[inside] = rows[inside, :-1]
         pictures: list[dict[str, Any]] = [{} for _ in wanted]
         for name, folder in self.pictures.items():
             if only is None or name in only:
-                offsets = np.fromfile(folder / "offsets", "<i8").tolist()
+                offsets = np.fromfile(folder / "offsets", "<i8", count + 1, offset=8 * first).tolist()
                 with (folder / "jpegs").open("rb") as file:
-                    for place, frame in zip(inside.tolist(), wanted[inside].tolist(), strict=True):
+                    for place, frame in zip(inside.tolist(), (wanted[inside] - first).tolist(), strict=True):
                         file.seek(offsets[frame])
                         data = np.frombuffer(file.read(offsets[frame + 1] - offsets[frame]), np.uint8)
                         pictures[place][name] = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)

@@ -73,7 +73,7 @@ class PoseTracker:
         return person
 
     def _search_is_due(self, followed: Person | None) -> bool:
-        """A search costs as much as several frames, so it becomes rarer as doubt goes on; looking back fills the gaps."""
+        """A search costs as much as several frames, so it gets rarer as doubt goes on. Looking back fills in."""
         if followed is None:
             return self._doubts < 3 or self._doubts % 2 == 0
         return followed.support < _SURE and (self._doubts in (1, 4) or self._doubts % LOOKAHEAD == LOOKAHEAD - 2)
@@ -107,7 +107,7 @@ def _settle(image: Pixels, region: Region, tolerance: float = 0.06) -> Person | 
         if _near(person.region, region, tolerance):
             break
         region = person.region
-    return person if person.support >= _POSSIBLE else None
+    return person if person and person.support >= _POSSIBLE else None
 
 
 def _near(first: Region, second: Region, tolerance: float) -> bool:

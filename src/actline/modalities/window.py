@@ -101,7 +101,9 @@ def _warp_pictures(window: Window, name: str, linear: Floats, shift: Floats, siz
     for frame, pictures in enumerate(window.pictures):
         if (picture := pictures.get(name)) is not None:
             if flow:
-                picture = cv2.merge([picture[:, : picture.shape[1] // 2], picture[:, picture.shape[1] // 2 :]])
+                picture = np.asarray(
+                    cv2.merge([picture[:, : picture.shape[1] // 2], picture[:, picture.shape[1] // 2 :]])
+                )
             height, width = picture.shape[:2]
             matrix[:, :2] = linear[frame] * (window.boxes[frame, 2] / min(height, width))
             matrix[:, 2] = centres[frame] - matrix[:, :2] @ ((width - 1) / 2, (height - 1) / 2)

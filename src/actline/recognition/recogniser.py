@@ -63,7 +63,12 @@ class Recogniser:
         return self.classify(prepare(video, self.settings, Path(poses) if poses else find_poses(video)), video.stem)
 
     def classify(self, footage: Footage, name: str = "") -> Prediction:
-        """Names the action of each chunk, and of the video by the mean of the chunks' logits."""
+        """Names the action of each chunk, and of the video by the mean of the chunks' logits.
+
+        A model that sees only poses gives the label "" to a video with nobody in it.
+        """
+        if not footage.with_person and not self.settings.pictures:
+            return Prediction(name, "", None, ("",) * len(chunks(footage.length, self.settings)), note=NOBODY)
         totals, weights = zip(*(self._chunk(footage, c) for c in chunks(footage.length, self.settings)), strict=True)
         probabilities = torch.from_numpy(np.sum(totals, 0) / sum(weights)).softmax(0)
         best = int(probabilities.argmax())

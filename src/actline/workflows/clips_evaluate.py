@@ -143,9 +143,10 @@ def _predict(recogniser: "Recogniser", videos: Mapping[str, Path]) -> list[Predi
         Prediction(name, "", note=UNREADABLE) if isinstance(footage, Exception) else recogniser.classify(footage, name)
         for name, footage in track(prepared.items(), "Recognising", len(prepared))
     ]
+    no_label, by_pixels = "They get no label, which is scored as wrong", "They are judged by flow or RGB alone"
     for note, fault, treatment in (
-        (UNREADABLE, "cannot be read", "They get no label, which is scored as wrong"),
-        (NOBODY, "have nobody in them", "They get the model's best guess, and a note"),
+        (UNREADABLE, "cannot be read", no_label),
+        (NOBODY, "have nobody in them", by_pixels if recogniser.settings.pictures else no_label),
         (
             SHORT,
             f"are shorter than a window of {recogniser.settings.frames} frames",
@@ -157,7 +158,8 @@ def _predict(recogniser: "Recogniser", videos: Mapping[str, Path]) -> list[Predi
 
 
 def _matched(predictions: Sequence[Prediction], clips: Sequence[Clip]) -> list[Prediction]:
-    index, found = NameIndex(clip.name for clip in clips), {}
+    index = NameIndex(clip.name for clip in clips)
+    found: dict[str, Prediction] = {}
     for prediction in predictions:
         if (name := index.find(prediction.video)) and found.setdefault(name, prediction) is not prediction:
             raise ActlineError(f"'{found[name].video}' and '{prediction.video}' are both {name}. Remove one.")

@@ -20,7 +20,7 @@ _Job = tuple[Path, Path]
 
 def preview_clips(inputs: Iterable[PathLike], out: PathLike, *, overwrite: bool = False, **view: Any) -> list[Path]:
     """Writes `<name>.modalities.mp4` for each video: its modalities side by side. `view` holds `View` settings."""
-    return _for_each(partial(_preview, View.of(view)), inputs, Path(out), ".modalities.mp4", overwrite, Workers())
+    return _for_each(partial(_preview, View.of(view)), inputs, Path(out), ".modalities.mp4", overwrite, Workers.of())
 
 
 def estimate_clip_poses(

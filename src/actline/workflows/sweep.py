@@ -3,6 +3,7 @@
 import itertools
 import json
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -131,7 +132,7 @@ def sweep_clips(
     chosen = [View.of({"modalities": names}).modalities for names in named]
     chosen += [plan.settings.modalities] * ("modalities" in given)
     variants = [plan.settings.generation] if "generation" in given else [False, True]
-    tests = _tests(data, [test] if isinstance(test, str | Path) else test, test_only, given, plan)
+    tests = _tests(data, [test] if isinstance(test, str | os.PathLike) else test, test_only, given, plan)
     sweep = _Sweep(plan, tests, variants, Path(out).absolute(), overwrite)
     jobs = {_name(modalities): modalities for modalities in chosen or ALL_SETS}
     results = [result for _, rows in run_jobs(sweep.run, jobs, "Sweeping", workers) for result in rows]
