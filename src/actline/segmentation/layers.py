@@ -14,6 +14,17 @@ Past = dict[tuple[object, str], Tensor]
 """For streaming: the latest frames that each causal layer remembers of earlier calls. Start with an empty one."""
 
 _SMALLEST_SQUARED_NORM = 1e-16
+_WORTH_ONEDNN = 30_000
+
+
+class Linear(nn.Linear):
+    """A 1×1 convolution. Predicting on a CPU, it uses oneDNN's product, which is twice as fast on AMD processors."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        predicting = torch.is_inference_mode_enabled() and x.is_cpu and x.dtype == torch.float32
+        if predicting and x.numel() > _WORTH_ONEDNN and torch.backends.mkldnn.is_available():
+            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
+        return super().forward(x)
 
 
 class Neighbourhood:
@@ -45,7 +56,7 @@ class ResidualLayer(nn.Module):
     def __init__(self, *, width: int, around: Neighbourhood, dropout: float) -> None:
         super().__init__()
         self.around, self.dropout = around, dropout
-        self.out = nn.Linear(width, width)
+        self.out = Linear(width, width)
 
     def forward(self, h: Tensor, mask: Tensor | None = None, past: Past | None = None) -> Tensor:
         """Updates every frame.
@@ -71,7 +82,7 @@ class ConvolutionLayer(ResidualLayer):
 
     def __init__(self, *, width: int, around: Neighbourhood, dropout: float) -> None:
         super().__init__(width=width, around=around, dropout=dropout)
-        self.convolution = nn.Linear(around.order * width, width)
+        self.convolution = Linear(around.order * width, width)
 
     def gather(self, taps: list[Tensor], mask: Tensor | None, past: Past | None) -> Tensor:
         return self.convolution(torch.cat(taps, -1)).relu()
@@ -93,7 +104,7 @@ class GraphLayer(ResidualLayer):
     ) -> None:
         super().__init__(width=width, around=around, dropout=dropout)
         self.authors_softmax = authors_softmax
-        self.graphs = nn.ModuleDict({graph: nn.Linear(width, width) for graph in graphs})
+        self.graphs = nn.ModuleDict({graph: Linear(width, width) for graph in graphs})
         if "learned" in graphs:
             entries, bound = around.order ** (2 if authors_softmax else 1), (around.order * width) ** -0.5
             self.edge_weight = nn.Parameter(torch.empty(around.order * entries, width).uniform_(-bound, bound))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from actline.segmentation.layers import ConvolutionLayer, GraphLayer, Neighbourhood, Past, ResidualLayer
+from actline.segmentation.layers import ConvolutionLayer, GraphLayer, Linear, Neighbourhood, Past, ResidualLayer
 from actline.segmentation.settings import Architecture, LayerKind
 
 GRAPHS = {"graphs": ("similarity", "learned"), "s-graph": ("similarity",), "l-graph": ("learned",)}
@@ -28,13 +28,13 @@ class Stage(nn.Module):
 
     def __init__(self, *, inputs: int, classes: int, kind: LayerKind, order: int, shape: Architecture) -> None:
         super().__init__()
-        self.embed = nn.Linear(inputs, shape.width)
+        self.embed = Linear(inputs, shape.width)
         neighbourhoods = [Neighbourhood(order=order, dilation=2**k, causal=shape.causal) for k in range(shape.levels)]
         self.layers = nn.ModuleList(_layer(kind, around, shape) for around in neighbourhoods)
         self.reach = sum(around.before for around in neighbourhoods)
-        self.classify = nn.Linear(shape.width, classes)
+        self.classify = Linear(shape.width, classes)
         if shape.self_supervision:
-            self.find_exchanged = nn.Linear(shape.width, 2)
+            self.find_exchanged = Linear(shape.width, 2)
 
 
 class Network(nn.Module):

@@ -28,7 +28,7 @@ def export_onnx(segmenter: Segmenter, path: Path) -> None:
     """Writes a graph from `features`, `(frames, width)`, to `probabilities`, `(frames, labels)`, for any length."""
     require("onnxscript", "export")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), torch.inference_mode(False):
         program = torch.onnx.export(
             _PerFrame(segmenter.model).eval(),
             (torch.zeros(64 * segmenter.model.rows.stride, segmenter.width),),
