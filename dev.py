@@ -57,7 +57,7 @@ def main(command="", *arguments):
     elif command == "test":
         install("[dev]")
         unpack_pose_models()
-        run("pytest", *arguments)
+        run("pytest", "--numprocesses=2", "--dist=loadfile", *arguments)
     elif command == "lint":
         install("[dev]")
         run("ruff", "check", ".")

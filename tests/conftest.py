@@ -1,7 +1,11 @@
+import os
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+# The tests run side by side, and results are equal bit for bit only at equal thread counts.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 

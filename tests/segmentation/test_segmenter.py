@@ -1,6 +1,9 @@
+import functools
+import http.server
 import itertools
 import json
 import shutil
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +17,7 @@ from actline.segmentation import model as model_module
 from actline.segmentation.decoding import Viterbi, switch_costs
 from actline.segmentation.model import Model
 from actline.segmentation.settings import Recipe
-from actline.video import VideoReader
+from actline.video import VideoReader, write_video
 
 
 def untrained(**settings):
@@ -107,6 +110,14 @@ def test_live_video(video_data, tmp_path, run):
     assert status == 0
     assert [line.split()[-1] for line in printed.splitlines()] == [s.label for s in expected]
     assert [s.start for s in actline.read_annotations(tmp_path / "a.csv")[0]] == [s.start for s in expected]
+
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    write_video(tmp_path / "feed.ts", VideoReader(video_data / "a.mp4"), 25)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        streamed = list(actline.predict_live(tmp_path / "model", f"http://127.0.0.1:{server.server_port}/feed.ts"))
+        server.shutdown()
+    assert [s.label for s in streamed if s.duration > 0.4] == ["sideways", "background", "upright"]
 
 
 @pytest.mark.parametrize(

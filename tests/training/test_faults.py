@@ -84,7 +84,7 @@ def test_two_processes_give_the_weights_of_one(data, tmp_path):
         ["actline", *flags, tmp_path / "one", "--batches-per-step=2"],
     ]
     for command in commands:
-        subprocess.run([sys.executable, "-m", *command], check=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
+        subprocess.run([sys.executable, "-m", *command], check=True)
     assert weights(tmp_path / "two") == weights(tmp_path / "one")
 
 

@@ -15,11 +15,12 @@ from actline.segmentation.model import Model
 from actline.segmentation.pool import Example, Pool
 from actline.segmentation.settings import Recipe
 from actline.segmentation.task import SegmentationTask
-from actline.training.device import Runtime
+from actline.training.device import Runtime, threads
 from actline.training.loop import fit
 
 log = logging.getLogger(__name__)
 
+_NUMBERS_PER_THREAD = 50_000
 _UPDATES = 3000
 _FEWEST_EPOCHS = 20
 
@@ -49,5 +50,8 @@ def fit_model(
     sizes = len(examples), sum(map(len, labels)), len(classes), stride, epochs, runtime.device
     log.info("Training on %d videos, %d frames and %d classes: stride %d, %d epochs, %s.", *sizes)
     task = SegmentationTask(model.network, source, recipe, runtime, epochs)
-    fit(task, runtime, seed=recipe.seed, checkpoints=checkpoints, batches_per_step=batches_per_step)
+    # Small batches gain nothing from more threads, and crawl when one of them has to share its core.
+    rows = source.length if isinstance(source, Excerpts) else max(map(len, source.parts))
+    with threads(math.ceil(rows * recipe.batch_size * recipe.width / _NUMBERS_PER_THREAD)):
+        fit(task, runtime, seed=recipe.seed, checkpoints=checkpoints, batches_per_step=batches_per_step)
     return model.to(runtime.device).eval()
