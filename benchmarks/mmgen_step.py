@@ -7,7 +7,6 @@ losses. That is left out of the time and the peak memory.
 """
 
 import argparse
-import copy
 import itertools
 import json
 import resource
@@ -20,6 +19,7 @@ from torch.nn import functional as F
 
 from actline.recognition.generator import NOVEL, DomainClassifier, Generator, fuse_frames, split_frames
 from actline.recognition.joint import JointStep
+from actline.recognition.memory import keep_freed_memory
 from actline.recognition.recogniser import Recogniser
 from actline.recognition.settings import ClipSettings
 from actline.training.device import Runtime
@@ -60,15 +60,9 @@ def settle_statistics(network: nn.Module, batch: Tensor) -> None:
         torch.optim.swa_utils.update_bn([batch], network)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--steps", type=int, default=3)
-    parser.add_argument("--check", action="store_true")
-    arguments = parser.parse_args()
-    torch.set_num_threads(arguments.threads)
+def build() -> tuple[JointStep, Tensor, Tensor]:
+    """Returns the same untrained networks, clip and label each time."""
     torch.manual_seed(0)
-
     settings = ClipSettings.resolve({"preset": "paper", "generator_blocks": 6}, gpu=False)
     runtime = Runtime.choose("cpu")
     clip, label = (
@@ -76,10 +70,23 @@ def main() -> None:
         torch.tensor([3]),
     )
     classifier, domains = Recogniser(list("0123456789"), settings, runtime).network, DomainClassifier()
-    settle_statistics(classifier, clip)
-    settle_statistics(domains, torch.cat(split_frames(clip, settings.modalities))[::4])
-    step = JointStep(classifier, Generator.of(settings), domains, settings, runtime)
-    initial = copy.deepcopy(step) if arguments.check else None
+    generator, sources = Generator.of(settings), split_frames(clip, settings.modalities)
+    with torch.no_grad():
+        novel = [generator(frames, NOVEL + k) for k, frames in enumerate(sources)]
+    settle_statistics(classifier, torch.cat([clip, fuse_frames(novel, settings.modalities, 1)]))
+    settle_statistics(domains, torch.cat(sources + novel)[::8])
+    return JointStep(classifier, generator, domains, settings, runtime), clip, label
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--steps", type=int, default=3)
+    parser.add_argument("--check", action="store_true")
+    arguments = parser.parse_args()
+    torch.set_num_threads(arguments.threads)
+    keep_freed_memory()  # as every stage of training does
+    step, clip, label = build()
     trained = (step.classifier, step.generator)
     optimisers = [torch.optim.Adam(net.parameters(), 1e-4, (0.5, 0.999), weight_decay=5e-5) for net in trained]
 
@@ -92,15 +99,15 @@ def main() -> None:
             optimiser.zero_grad()
         seconds.append(time.perf_counter() - started)
     result = {
-        "precision": str(runtime.dtype),
+        "precision": str(step.runtime.dtype),
         "seconds": seconds,
         "median_s": statistics.median(seconds),
         "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9,
         "losses": losses[0],
     }
-    if initial:
+    if arguments.check:
         with torch.no_grad():
-            result["plain_float32_losses"] = plain_losses(initial, clip, label)
+            result["plain_float32_losses"] = plain_losses(*build())
     print(json.dumps(result, indent=2))
 
 

@@ -132,6 +132,12 @@ def test_large_frames_are_normalised_like_small_ones():
     torch.testing.assert_close(norm(frames), F.instance_norm(frames))
 
 
+@pytest.mark.parametrize("kernel", [3, 7])
+def test_the_last_layer_is_an_ordinary_convolution(kernel):
+    layer, frames = Generator(width=4, kernel=kernel).decoder[-1], torch.randn(2, 4, 12, 16)
+    torch.testing.assert_close(layer(frames), F.conv2d(frames, layer.weight, padding="same"))
+
+
 def test_bfloat16_gives_nearly_the_same_losses(make_step):
     results = [step(*batch) for step, *batch in (make_step(), make_step(Runtime(CPU.device, torch.bfloat16)))]
     torch.testing.assert_close(list(results[1]), list(results[0]), atol=0.01, rtol=0.02)

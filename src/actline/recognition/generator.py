@@ -46,7 +46,7 @@ class Generator(nn.Module):
             *_normalised(2 * width),
             nn.ConvTranspose2d(2 * width, width, 4, 2, 1, bias=False),
             *_normalised(width),
-            nn.Conv2d(width, 3, kernel, padding=kernel // 2, bias=False),
+            _ToColours(width, 3, kernel, padding=kernel // 2, bias=False),
         )
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -56,17 +56,17 @@ class Generator(nn.Module):
 
     def bottleneck(self, frames: Tensor, code: int) -> Tensor:
         """Returns the output of the last residual block."""
-        # The code's planes are the same in every frame, and only one is not zero: its share is computed once.
-        weight, padding = self.first.weight, self.first.padding
-        plane = F.conv2d(torch.ones_like(frames[:1, :1]), weight[:, 3 + code, None], padding=padding)
-        frames = frames.contiguous(memory_format=torch.channels_last)
-        plane = plane.contiguous(memory_format=torch.channels_last)
-        return self.encoder(F.conv2d(frames, weight[:, :3], padding=padding).add_(plane))
+        # Of the code's eight planes only one is not zero, so the others and their weights are left out.
+        planes = F.pad(frames.permute(0, 2, 3, 1), (0, 1), value=1).contiguous().permute(0, 3, 1, 2)
+        weight = self.first.weight[:, [0, 1, 2, 3 + code]].contiguous(memory_format=torch.channels_last)
+        return self.encoder(F.conv2d(planes, weight, padding=self.first.padding))
+
+    def group_size(self, frames: Tensor) -> int:
+        """A CPU takes a few large frames at a time: their activations stay in its cache, and their memory is reused."""
+        return max(_CPU_GROUP // (self.first.out_channels * frames[0, 0].numel()), 1) if frames.is_cpu else len(frames)
 
     def forward(self, frames: Tensor, code: int) -> Tensor:
-        # A CPU takes a few large frames at a time: their activations stay in its cache, and their memory is reused.
-        values = self.first.out_channels * frames[0, 0].numel()
-        groups = frames.split(max(_CPU_GROUP // values, 1)) if frames.device.type == "cpu" else [frames]
+        groups = frames.split(self.group_size(frames))
         return torch.cat([self.decoder(self.bottleneck(group, code)) for group in groups]).float().tanh()
 
 
@@ -113,6 +113,15 @@ class _InstanceNorm(nn.InstanceNorm2d):
         if x.device.type == "cpu" and x[0].numel() >= _LARGE_FRAME:
             return torch.cat([F.batch_norm(one, None, None, self.weight, self.bias, True) for one in x.split(1)])
         return super().forward(x).contiguous(memory_format=torch.channels_last)
+
+
+class _ToColours(nn.Conv2d):
+    """A convolution to three channels that computes 2×2 pixels at once, because a CPU pays for sixteen anyway."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        shifted = [F.pad(self.weight, (right, 1 - right, down, 1 - down)) for down in (0, 1) for right in (0, 1)]
+        weight = torch.stack(shifted, 1).flatten(0, 1).contiguous(memory_format=torch.channels_last)
+        return F.pixel_shuffle(F.conv2d(x, weight, None, 2, self.padding), 2)
 
 
 class _Residual(nn.Module):

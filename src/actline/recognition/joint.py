@@ -76,7 +76,7 @@ class JointStep:
         """Returns the novel clips and the generator's losses.
 
         Each loss is taken back only as far as the novel frames, and freed; their sum then goes through the generator
-        once. So no more than one modality's cycle is in memory at a time.
+        once. So only a few frames' cycle is in memory at a time.
         """
         settings, (count, _, length) = self.settings, clips.shape[:3]
         sources = split_frames(clips, settings.modalities)
@@ -87,10 +87,12 @@ class JointStep:
 
         cycle = torch.zeros((), device=clips.device)
         for source, frames, code in zip(sources, novel, self.codes, strict=True):
-            with self.runtime.autocast():
-                loss = F.l1_loss(self.generator(frames[chosen], code), source[chosen]) / len(novel)
-            (settings.cycle_weight * loss).backward()
-            cycle += loss.detach()
+            for group in chosen.split(self.generator.group_size(frames)):
+                with self.runtime.autocast():
+                    loss = F.l1_loss(self.generator(frames[group], code), source[group])
+                loss = loss / (len(novel) * len(chosen) / len(group))
+                (settings.cycle_weight * loss).backward()
+                cycle += loss.detach()
 
         fused = fuse_frames(novel, settings.modalities, count)
         with self.runtime.autocast():
@@ -104,4 +106,6 @@ class JointStep:
         return fused.detach(), (new.detach(), diverse.detach(), classes.detach(), cycle)
 
     def _embed(self, frames: list[Tensor], clips: int) -> Tensor:
-        return self.domains.embed(torch.cat(frames)).unflatten(0, (len(frames), clips, -1))
+        joined = torch.cat(frames)
+        embeddings = [self.domains.embed(group) for group in joined.split(4 * self.generator.group_size(joined))]
+        return torch.cat(embeddings).unflatten(0, (len(frames), clips, -1))

@@ -15,6 +15,7 @@ from actline.modalities.view import MODALITIES
 from actline.modalities.window import render
 from actline.recognition.generator import NOVEL, DomainClassifier, Generator, split_frames
 from actline.recognition.joint import JointStep
+from actline.recognition.memory import keep_freed_memory
 from actline.recognition.recogniser import Recogniser
 from actline.recognition.samples import Example, Indices, Samples, to_tensor
 from actline.recognition.scores import accuracy
@@ -33,6 +34,7 @@ class _Stage(Task):
     """Gives each network of a stage its optimiser and its schedule."""
 
     def __init__(self, settings: ClipSettings, rates: Sequence[tuple[nn.Module, float]]) -> None:
+        keep_freed_memory()
         self.settings, self._rates = settings, rates
         self.networks = nn.ModuleList(network for network, _ in rates)
         decay, paper = settings.weight_decay, settings.optimiser == "adam"
