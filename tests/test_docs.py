@@ -1,0 +1,86 @@
+"""Runs the manual's examples on tiny data, with training and rendering cut short."""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import actline
+from actline.cli import app
+from actline.recognition.settings import ClipSettings
+from actline.segmentation import fitting
+from actline.synth.settings import SynthSettings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(<!-- not run -->\n)?```(sh|bash|python)\n(.*?)```", re.DOTALL)
+
+SHORT_CLIP_TRAINING = {"epochs": 1, "joint_epochs": 1, "steps_per_epoch": 1, "domain_steps": 1, "generator_warm_up": 1}
+SMALL_RENDERS = {"per_class": 2, "seconds": 3, "fps": 10, "workers": 1}
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch, video_data, video_model, write_bvh):
+    """What the examples take for granted."""
+    monkeypatch.chdir(tmp_path)
+    resolve, of = ClipSettings.resolve, SynthSettings.of
+    monkeypatch.setattr(fitting, "_UPDATES", 1)
+    monkeypatch.setattr(fitting, "_FEWEST_EPOCHS", 1)
+    monkeypatch.setattr(ClipSettings, "resolve", lambda given, gpu: resolve(given | SHORT_CLIP_TRAINING, gpu=False))
+    monkeypatch.setattr(
+        SynthSettings,
+        "of",
+        lambda given: of(given | SMALL_RENDERS | ({"recordings": 2} if "recordings" in given else {})),
+    )
+    shutil.copytree(video_data, "videos")
+    shutil.copytree(video_model, "model")
+    shutil.copy("videos/labels.csv", "labels.csv")
+    actline.write_annotations([actline.Timeline([actline.Segment(0, 1, "walk", "actions")], "a")], "session.eaf")
+    Path("motions.csv").write_text(f"file,label,fps\n{write_bvh().name},walk,30\nwalk.bvh,run,90\n")
+    actline.synthesise("motions.csv", "clips")
+    shutil.copytree("clips", "test-clips")
+    Path("new-videos").mkdir()
+    shutil.copy("clips/walk_0000.mp4", "new-videos/friday.mp4")
+
+
+def commands(block):
+    for line in block.replace("\\\n", " ").splitlines():
+        if "actline" in (words := shlex.split(line, comments=True)):
+            yield words[words.index("actline") + 1 :]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
+)
+@pytest.mark.usefixtures("workspace")
+def test_examples(page, run):
+    names = {}
+    for only_parsed, language, block in BLOCK.findall(page.read_text("utf-8")):
+        if language == "python":
+            code = compile(block, page.name, "exec")
+            exec("" if only_parsed else code, names)
+            continue
+        for words in commands(block):
+            if only_parsed:
+                app.parse_args(words, exit_on_error=False)
+            else:
+                status, _, message = run(*words)
+                assert status == 0, f"actline {shlex.join(words)}\n{message}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_is_current():
+    made = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["reference"]()
+    assert (ROOT / "docs" / "reference.md").read_text("utf-8") == made, "Run python docs/make_reference.py"
