@@ -1,0 +1,41 @@
+"""Compares the built-in pose estimator with Weizmann's pose files, and runs it on home videos, at 12 frames a second.
+
+python benchmarks/mmgen_poses.py WEIZMANN_FOLDER HOME_FOLDER
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from actline.files import find_files
+from actline.formats.poses import find_poses
+from actline.modalities import body
+from actline.modalities.track import estimate_poses, load_poses
+from actline.names import VIDEO_SUFFIXES
+from actline.video import VideoReader
+
+RATE = 12
+
+
+def measure(folder):
+    started, found, errors = time.process_time(), [], []
+    for video in find_files(folder, VIDEO_SUFFIXES):
+        ours = estimate_poses(video, RATE)
+        found += body.present(ours).tolist()
+        if file := find_poses(video):
+            theirs = load_poses(VideoReader(video, rate=RATE), file)
+            both = body.present(ours) & body.present(theirs)
+            distances = np.linalg.norm(ours[both, :, :2] - theirs[both, :, :2], axis=-1)
+            errors += (distances / body.height(theirs[both])[:, None])[theirs[both, :, 2] > 0.5].tolist()
+    each_ms = 1000 * (time.process_time() - started) / len(found)
+    print(f"{folder.name}: a person in {np.mean(found):.1%} of {len(found)} frames, {each_ms:.0f} ms of CPU each")
+    if errors:
+        close = np.mean(np.array(errors) < 0.05)
+        print(f"  visible joints: median distance {np.median(errors):.1%} of the height, {close:.1%} within 5%")
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        measure(Path(argument))
