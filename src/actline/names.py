@@ -92,6 +92,7 @@ def _unique(names: Sequence[str], paths: Sequence[Path]) -> dict[str, Path]:
     return dict(zip(names, paths, strict=True))
 
 
-def listing(names: Sequence[str], most: int = 20) -> str:
+def listing(names: Iterable[str], most: int = 10) -> str:
     """Joins names for a message, and counts those that would make it too long."""
+    names = list(names)
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

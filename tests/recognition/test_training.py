@@ -163,3 +163,12 @@ def test_a_sweep_never_scores_its_training_clips(clips, tmp_path):
 def test_mistakes_are_explained(run, clips, tmp_path, flags, message):
     status, _, error = run("clips", "train", clips, "--out", tmp_path / "model", *flags)
     assert status != 0 and message in " ".join(error.replace("│", "").split())
+
+
+def test_clips_without_people_are_learned_from_their_pictures(make_video, tiny, tmp_path, caplog):
+    for action in ("sideways", "upright"):
+        make_video(tmp_path / "data" / action / "1.mp4", [action])
+        (tmp_path / "data" / "poses" / action).mkdir(parents=True)
+        (tmp_path / "data" / "poses" / action / "1.json").write_text("[]")
+    recogniser = train_clips(tmp_path / "data", tmp_path / "model", **tiny)
+    assert recogniser.settings.modalities == ("flow", "rgb") and "No person is found" in caplog.text

@@ -91,9 +91,9 @@ class _MotionEncoding(Encoding):
         # Flow is measured again in a box that travels along, which shows the limbs of a small or fast person.
         patch, weight = crop(image), crop(moving)
         flow = self._actor_flow.calc(patch, crop(before, travel[0]), None) * np.float32(-1 / elapsed / _PATCH_HEIGHT)
-        edges = cv2.Sobel(patch, cv2.CV_32F, 1, 0), cv2.Sobel(patch, cv2.CV_32F, 0, 1)
+        edge_x, edge_y = cv2.Sobel(patch, cv2.CV_32F, 1, 0) * weight, cv2.Sobel(patch, cv2.CV_32F, 0, 1) * weight
         across, down = flow[..., 0] * weight, flow[..., 1] * weight
-        limbs, outline = histograms(across, down, _ACTOR_CELLS), histograms(*(e * weight for e in edges), _ACTOR_CELLS)
+        limbs, outline = histograms(across, down, _ACTOR_CELLS), histograms(edge_x, edge_y, _ACTOR_CELLS)
         speed, rise = travel[0] / elapsed / height, down.sum() / (weight.sum() + 1)
         heading = float(np.tanh(3 * speed))
         outline = either_way(normalised(outline + np.roll(outline, 4, -1)), heading)[..., :4]

@@ -24,7 +24,7 @@ _LARGEST = 1e18
 def open_array(path: Path) -> NDArray[np.floating]:
     """Maps a two-dimensional array of numbers as it is stored. Pickles are never loaded."""
     try:
-        values = npy.open_memmap(path, "r")
+        values: NDArray[Any] = npy.open_memmap(path, "r")
     except FileNotFoundError:
         raise ActlineError(f"{path} does not exist.") from None
     except (ValueError, EOFError, SyntaxError, TokenError) as error:

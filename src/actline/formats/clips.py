@@ -3,7 +3,7 @@
 import logging
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from actline.formats import adl
 from actline.formats.columns import COLUMNS
 from actline.formats.poses import FOLDER as POSES
 from actline.formats.table import read_table
-from actline.names import VIDEO_SUFFIXES, NameIndex, named_files, video_name
+from actline.names import VIDEO_SUFFIXES, NameIndex, listing, named_files, video_name
 from actline.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -90,7 +90,7 @@ def read_clips(data: PathLike, options: ClipOptions | None = None) -> list[Clip]
             "or list them in labels.csv with the columns video and label."
         )
     if unlabelled := videos.keys() - {clip.name for clip in clips}:
-        log.warning("Videos without a label: %d (%s). They are left out.", len(unlabelled), some(sorted(unlabelled)))
+        log.warning("Videos without a label: %d (%s). They are left out.", len(unlabelled), listing(sorted(unlabelled)))
     clips = _one_spelling(clips)
     clips = sorted(clips if renamed is None else _rename(clips, renamed), key=lambda clip: clip.name)
     for condition in options.only:
@@ -109,17 +109,11 @@ def select(clips: Sequence[Clip], condition: str) -> list[Clip]:
     wanted = {listed} if listed in values else {value.strip() for value in listed.split(",")}
     if unknown := wanted - set(values):
         raise ActlineError(
-            f"No clip has the {column} {some(sorted(unknown))}. There are: {some(sorted(set(values)), 30)}."
+            f"No clip has the {column} {listing(sorted(unknown))}. There are: {listing(sorted(set(values)), 30)}."
         )
     if not (chosen := [clip for clip, value in zip(clips, values, strict=True) if (value in wanted) != negated]):
         raise ActlineError(f"No clip is left by '{condition}'.")
     return chosen
-
-
-def some(names: Iterable[str], most: int = 5) -> str:
-    """Lists the first few names, for a message."""
-    names = list(names)
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def _from_table(table: Path, folder: Path, videos: Mapping[str, Path]) -> list[Clip]:
@@ -185,7 +179,9 @@ def _rename(clips: Sequence[Clip], labels: Mapping[str, str]) -> list[Clip]:
     kept = [replace(clip, label=labels[clip.label]) for clip in clips if clip.label in labels]
     others = Counter(clip.label for clip in clips if clip.label not in labels)
     if not kept:
-        raise ActlineError(f"None of the classes {some(others)} has a correspondence. Give them in --correspondences.")
+        raise ActlineError(
+            f"None of the classes {listing(others)} has a correspondence. Give them in --correspondences."
+        )
     if others:
-        log.warning("%d clips of classes without a correspondence are left out: %s.", others.total(), some(others))
+        log.warning("%d clips of classes without a correspondence are left out: %s.", others.total(), listing(others))
     return kept

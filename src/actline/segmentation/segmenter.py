@@ -141,8 +141,8 @@ class Segmenter:
 
     def segment(self, start: int, end: int, label: int, confidence: float, *, rate: float | None) -> Segment:
         """Names a span of frames, in seconds if there is a rate."""
-        times = (start, end) if rate is None else (round(to_seconds(start, rate), 6), round(to_seconds(end, rate), 6))
-        return Segment(*times, self.labels[label], confidence=round(confidence, 4))
+        since, until = (frame if rate is None else round(to_seconds(frame, rate), 6) for frame in (start, end))
+        return Segment(since, until, self.labels[label], confidence=round(confidence, 4))
 
     def save(self, folder: PathLike) -> None:
         """Writes a self-contained model folder, replacing the model that is there."""

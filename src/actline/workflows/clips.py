@@ -12,9 +12,10 @@ import torch
 from actline.cache import file_digest, key_digest
 from actline.errors import ActlineError, require
 from actline.files import PathLike
-from actline.formats.clips import TEST, VALIDATION, Clip, ClipOptions, read_clips, select, some
+from actline.formats.clips import TEST, VALIDATION, Clip, ClipOptions, read_clips, select
 from actline.modalities.footage import Footage
 from actline.modalities.view import MODALITIES, View
+from actline.names import listing
 from actline.recognition.generator import GENERATOR, DomainClassifier, Generator
 from actline.recognition.recogniser import KIND, Recogniser
 from actline.recognition.samples import Example, Samples
@@ -25,7 +26,7 @@ from actline.training.card import CARD, WEIGHTS, read_card
 from actline.training.device import Runtime, choose_device
 from actline.training.folder import check_free, is_finished, load_weights, save_model, training_run
 from actline.training.loop import Task, fit
-from actline.workflows.clips_footage import prepare_all, training_footage
+from actline.workflows.clips_footage import mostly_nobody, prepare_all, training_footage
 
 log = logging.getLogger(__name__)
 
@@ -62,11 +63,11 @@ class Plan:
         train = [clip for clip in clips if clip.name not in names]
         if len(labels := {clip.label for clip in train}) < 2:
             raise ActlineError(
-                f"Training needs clips of two classes or more, and {data} gives {some(labels) or 'none'}. "
+                f"Training needs clips of two classes or more, and {data} gives {listing(labels) or 'none'}. "
                 "To train on a test split, pass --only split=test."
             )
         if unseen := sorted({clip.label for clip in held} - labels):
-            raise ActlineError(f"All clips of {some(unseen)} are held out for validation. Hold out others.")
+            raise ActlineError(f"All clips of {listing(unseen)} are held out for validation. Hold out others.")
         return cls(settings, train, held)
 
 
@@ -92,7 +93,13 @@ def train_clips(
     Example:
         recogniser = train_clips("clips", "model", modalities="H+L", generation=True)
     """
-    plan = Plan.of(data, read_config(config) | settings)
+    given = read_config(config) | settings
+    plan = Plan.of(data, given)
+    if not resume and Runtime.choose(plan.settings.device).rank == 0:
+        check_free(out, overwrite=overwrite)
+    if "modalities" not in given and not plan.settings.pictures and mostly_nobody(plan.train, plan.settings):
+        log.warning("No person is found in most clips, so flow and RGB of the frame are learned instead of poses.")
+        plan = Plan.of(data, {"preset": plan.settings.preset, "modalities": "flow+rgb", "crop": "frame"} | given)
     return run_plan(plan, Path(out), resume=resume, overwrite=overwrite)
 
 
@@ -113,7 +120,10 @@ def run_plan(
         for clips in (plan.train, plan.validation)
     )
     if lost := sorted(set(labels) - {labels[example.label] for example in train}):
-        raise ActlineError(f"No clip of {some(lost)} can be used. Repair them, or pass --only 'label!={lost[0]}'.")
+        raise ActlineError(
+            f"No clip of {listing(lost)} can be used. Repair them, pass --only 'label!={lost[0]}', or, if they show no "
+            "whole person, pass --modalities flow rgb."
+        )
     log.info("Training on %d clips of %d classes; %d are for validation.", len(train), len(labels), len(validation))
 
     identity = settings.model_dump(mode="json", exclude={"device"}) | {
@@ -173,7 +183,7 @@ def _domain_footage(clips: Sequence[Clip], settings: ClipSettings) -> list[Foota
     view = View.of(settings.model_dump(include=set(View.model_fields)), {"modalities": MODALITIES})
     prepared = prepare_all({clips[i].name: clips[i].path for i in chosen}, view)
     if not (readable := [footage for footage in prepared.values() if isinstance(footage, Footage)]):
-        raise ActlineError(f"The domain classifier's clips cannot be read: {some(prepared)}. Repair or remove them.")
+        raise ActlineError(f"The domain classifier's clips cannot be read: {listing(prepared)}. Repair or remove them.")
     return readable
 
 

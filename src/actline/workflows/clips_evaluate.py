@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from actline.errors import ActlineError
 from actline.files import PathLike, refuse_existing
 from actline.formats.clip_predictions import NOBODY, SHORT, UNREADABLE, Prediction, read_predictions
-from actline.formats.clips import TEST, Clip, ClipOptions, read_clips, some
-from actline.names import VIDEO_SUFFIXES, NameIndex, named_inputs
+from actline.formats.clips import TEST, Clip, ClipOptions, read_clips
+from actline.names import VIDEO_SUFFIXES, NameIndex, listing, named_inputs
 from actline.progress import track
 from actline.recognition.scores import Accuracy, accuracy
 
@@ -89,7 +89,7 @@ def evaluate_clips(
     if source and source.is_file():
         predictions = _matched(read_predictions(source), clips) if clips else read_predictions(source)
         if unknown := [p.video for p in predictions if not p.truth]:
-            raise ActlineError(f"{model} has no true label for {some(unknown)}. Give the labelled clips as DATA.")
+            raise ActlineError(f"{model} has no true label for {listing(unknown)}. Give the labelled clips as DATA.")
         evaluation = Evaluation.of(predictions)
     elif clips:
         evaluation = score_clips(_loaded(model, device), clips)
@@ -117,13 +117,13 @@ def score_clips(recogniser: "Recogniser", clips: Sequence[Clip]) -> Evaluation:
     unknown = sorted({clip.label for clip in clips} - set(recogniser.labels))
     if all(clip.label in unknown for clip in clips):
         raise ActlineError(
-            f"The model knows {some(recogniser.labels, 12)}, and the clips are of {some(unknown, 12)}. "
+            f"The model knows {listing(recogniser.labels, 12)}, and the clips are of {listing(unknown, 12)}. "
             "Match their names with --correspondences."
         )
     if unknown:
         hint = f"--only 'label!={','.join(unknown)}'"
         log.warning(
-            "The model was not trained on %s, so those clips count as wrong. %s omits them.", some(unknown), hint
+            "The model was not trained on %s, so those clips count as wrong. %s omits them.", listing(unknown), hint
         )
     predictions = _predict(recogniser, {clip.name: clip.path for clip in clips})
     return Evaluation.of([p._replace(truth=clip.label) for p, clip in zip(predictions, clips, strict=True)])
@@ -168,6 +168,6 @@ def _matched(predictions: Sequence[Prediction], clips: Sequence[Clip]) -> list[P
     if extra := len(predictions) - len(found):
         log.warning("%d predictions are for other videos, and are not scored.", extra)
     if missing := [clip.name for clip in clips if clip.name not in found]:
-        log.warning("%d clips have no prediction, and count as wrong: %s.", len(missing), some(missing))
+        log.warning("%d clips have no prediction, and count as wrong: %s.", len(missing), listing(missing))
     blank = Prediction("", "", note=_MISSING)
     return [found.get(clip.name, blank)._replace(video=clip.name, truth=clip.label) for clip in clips]

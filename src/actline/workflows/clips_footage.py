@@ -9,11 +9,12 @@ from pathlib import Path
 import cv2
 
 from actline.errors import ActlineError, Problems, problems_of
-from actline.formats.clips import Clip, some
+from actline.formats.clips import Clip
 from actline.formats.poses import find_poses
 from actline.modalities.downloads import ModelUnavailable
 from actline.modalities.footage import Footage, UnreadableVideo, prepare
 from actline.modalities.view import View
+from actline.names import listing
 from actline.progress import track
 
 log = logging.getLogger(__name__)
@@ -57,19 +58,30 @@ def training_footage(clips: Sequence[Clip], view: View) -> tuple[dict[str, Foota
     prepared = prepare_all({clip.name: clip.path for clip in clips}, view)
     usable = {name: footage for name, footage in prepared.items() if isinstance(footage, Footage)}
     unreadable = [name for name in prepared if name not in usable]
-    empty = [name for name, footage in usable.items() if 2 * footage.with_person < footage.length]
+    empty = [name for name, footage in usable.items() if _is_empty(footage)]
     notice(unreadable, "cannot be read", "They are left out")
     if view.pictures:
         notice(empty, "have nobody in most frames", f"They are learned from by {' and '.join(view.pictures)}")
     else:
         notice(empty, "have nobody in most frames", "They are left out")
-        usable = {name: footage for name, footage in usable.items() if 2 * footage.with_person >= footage.length}
+        usable = {name: footage for name, footage in usable.items() if not _is_empty(footage)}
     short = [name for name, footage in usable.items() if footage.length < view.frames]
     notice(short, f"are shorter than a window of {view.frames} frames", "They are padded with blank frames")
     return usable, {"used": len(usable), "unreadable": len(unreadable), "nobody": len(empty), "short": len(short)}
 
 
+def mostly_nobody(clips: Sequence[Clip], view: View) -> bool:
+    """Says whether most of the readable clips show no person, as with hands, animals or machines."""
+    prepared = prepare_all({clip.name: clip.path for clip in clips}, view).values()
+    empty = [_is_empty(footage) for footage in prepared if isinstance(footage, Footage)]
+    return 2 * sum(empty) > len(empty)
+
+
+def _is_empty(footage: Footage) -> bool:
+    return 2 * footage.with_person < footage.length
+
+
 def notice(names: Sequence[str], fault: str, treatment: str) -> None:
     """Tells the user how many clips have a fault, and what is done about it."""
     if names:
-        log.warning("Clips that %s: %d (%s). %s.", fault, len(names), some(names), treatment)
+        log.warning("Clips that %s: %d (%s). %s.", fault, len(names), listing(names), treatment)

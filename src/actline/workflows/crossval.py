@@ -73,15 +73,15 @@ def crossval(
     if resume and out is None:
         raise ActlineError("--resume goes on from the folds kept in --out. Pass --out too.")
     workers, problems, datasets = Workers.of(options.given_to(Workers)), list[str](), []
-    for folder in [data] if isinstance(data, str | os.PathLike) else data:
+    for root in [data] if isinstance(data, str | os.PathLike) else data:
         try:
-            datasets.append(open_dataset(folder, labels, DataOptions.of(options.given_to(DataOptions))))
+            datasets.append(open_dataset(root, labels, DataOptions.of(options.given_to(DataOptions))))
         except ActlineError as error:
             problems += problems_of(error)
     if problems or not datasets:
         raise Problems(problems or ["Give at least one data folder."])
 
-    jobs = {}
+    jobs: dict[str, _Fold] = {}
     for dataset in datasets:
         for number in dataset.splits if split is None else [split]:
             chosen = choose_split(dataset.splits, number, dataset.root)
@@ -93,8 +93,8 @@ def crossval(
         raise ActlineError(f"Shard {workers.shard} has no fold, since there are only {len(jobs)}.")
     with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
         # On Ray, a fold whose worker died goes on from its checkpoint.
-        keep = {"resume": resume or (bool(workers.ray) and not overwrite), "overwrite": overwrite}
-        work = partial(_run_fold, out=Path(out or scratch).resolve(), options=options, report=out is not None, **keep)
+        resume, folder = resume or (bool(workers.ray) and not overwrite), Path(out or scratch).resolve()
+        work = partial(_run_fold, out=folder, options=options, report=bool(out), resume=resume, overwrite=overwrite)
         return CrossValidation(dict(run_jobs(work, jobs, "Cross-validating", workers)))
 
 
