@@ -30,7 +30,10 @@ def extract(inputs: PathLike | Iterable[PathLike], out: PathLike, **settings: An
     options = ExtractOptions.of(settings)
     videos = named_inputs(inputs, VIDEO_SUFFIXES)
     jobs = {name: (video, Path(out, f"{name}.npy").resolve()) for name, video in videos.items()}
-    return dict(run_jobs(_Extractor(options), jobs, "Extracting features", options))
+    extractor = _Extractor(options)
+    if not options.ray:
+        _ = extractor.encoder  # an encoder that cannot be loaded fails now, and not once for every video
+    return dict(run_jobs(extractor, jobs, "Extracting features", options))
 
 
 class _Extractor:
