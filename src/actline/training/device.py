@@ -1,10 +1,12 @@
 """Where and in what precision networks run."""
 
+import atexit
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from functools import cache
+from typing import Any, Literal
 
 import torch
 
@@ -27,9 +29,7 @@ class Runtime:
         """Takes CUDA, else MPS, else the CPU; and bfloat16 only where the hardware computes in it."""
         chosen, rank, processes = choose_device(device), 0, 1
         if int(os.environ.get("WORLD_SIZE", 1)) > 1:
-            from accelerate import PartialState
-
-            state = PartialState(cpu=chosen.type != "cuda")
+            state = _process_group(cpu=chosen.type != "cuda")
             chosen = state.device if chosen.type == "cuda" else torch.device("cpu")
             rank, processes = state.process_index, state.num_processes
         low = precision == "bfloat16" or (precision == "auto" and _has_bfloat16(chosen))
@@ -64,6 +64,16 @@ def choose_device(name: str = "auto") -> torch.device:
     if name != "auto" and name not in found:
         raise ActlineError(f"There is no device '{name}' here. Choose from: auto, {', '.join(found)}.")
     return torch.device(found[0] if name == "auto" else name)
+
+
+@cache
+def _process_group(*, cpu: bool) -> Any:
+    from accelerate import PartialState
+
+    state = PartialState(cpu=cpu)
+    # Gloo's threads abort a process in which they outlive the interpreter.
+    atexit.register(state.destroy_process_group)
+    return state
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -76,6 +76,7 @@ def training_run(
     if runtime.rank > 0:
         _wait_for_all(runtime)
         yield checkpoints
+        _wait_for_all(runtime)
         return
     check_free(folder, resume=resume, overwrite=overwrite)
     checkpoints.mkdir(parents=True, exist_ok=True)
@@ -99,6 +100,8 @@ def training_run(
         _wait_for_all(runtime)
         yield checkpoints
     shutil.rmtree(checkpoints)
+    # No process leaves before the model is saved: if one failed on its way out, torchrun would stop the others.
+    _wait_for_all(runtime)
 
 
 def is_finished(folder: PathLike) -> bool:
