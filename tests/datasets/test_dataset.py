@@ -128,3 +128,9 @@ def test_a_path_in_a_name_reaches_nothing_outside(video_data, tmp_path):
     (tmp_path / "data/labels.csv").write_text("video,start,end,label\n../b.mp4,0,1,x")
     with pytest.raises(ActlineError, match="is not in"):
         open_dataset(tmp_path / "data")
+
+
+def test_two_spellings_of_a_label_are_not_two_classes(video_data, tmp_path):
+    (tmp_path / "l.csv").write_text("video,start,end,label\na,0,1,walk\nb,0,1,Walk")
+    with pytest.raises(ActlineError, match=r"l\.csv:3 has 'Walk'.*Spell them alike"):
+        open_dataset(video_data, tmp_path / "l.csv")

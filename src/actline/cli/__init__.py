@@ -1,5 +1,6 @@
 """The command line: parse, call the Python API, print."""
 
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,8 @@ for _name, (_target, _summary) in _COMMANDS.items():
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command. A user's mistake ends in a message and a non-zero status, never a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the terminal cannot show is no reason to fail
+        sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("actline"), _Notices()
     log.setLevel(logging.INFO)
     log.addHandler(handler)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from actline.datasets.labels import find_labels, read_labels
+from actline.datasets.labels import find_labels, read_labels, spelling_problems
 from actline.datasets.options import DataOptions
 from actline.datasets.orientation import find_width
 from actline.datasets.recording import Recording, feature_recording, video_recording
@@ -62,6 +62,7 @@ def open_dataset(data: PathLike, labels: PathLike | None = None, options: DataOp
         raise ActlineError(f"{root} has no labels.csv or groundTruth folder. Add one, or pass --labels{example}.")
     timelines, classes = read_labels(source, root, options, problems)
     unreadable = bool(problems) and not timelines
+    problems += spelling_problems(timelines) if classes is None else []
     truths = _match(timelines, files, source, root, problems)
     if not truths and not problems:
         problems.append(f"{source} labels none of the recordings in {root}.")

@@ -1,5 +1,6 @@
 """Finding a data folder's labels, and checking that they give one action at a time."""
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from actline.errors import ActlineError, problems_of
 from actline.formats import read_annotations
 from actline.formats.mstcn import find_part, read_mapping
 from actline.formats.reading import SUFFIXES
-from actline.timeline import BACKGROUND, MODEL_SOURCE, Timeline
+from actline.timeline import BACKGROUND, MODEL_SOURCE, Segment, Timeline
 
 
 def find_labels(folder: Path) -> Path | None:
@@ -59,6 +60,18 @@ def overlap_problems(timeline: Timeline) -> Iterator[str]:
             f"{first.origin} ('{first.label}') and {second.origin} ('{second.label}') overlap, and a moment has one "
             f"action. {remedy}, or pass --overlaps later, shorter or combine."
         )
+
+
+def spelling_problems(timelines: list[Timeline]) -> Iterator[str]:
+    """Describes labels that differ only in letter case, width or a full stop, and would become classes of their own."""
+    first: dict[str, Segment] = {}
+    for label, segment in {s.label: s for timeline in reversed(timelines) for s in reversed(timeline)}.items():
+        known = first.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), segment)
+        if known is not segment:
+            yield (
+                f"{known.origin} has '{known.label}' and {segment.origin} has '{label}'. Spell them alike or, if they "
+                "are two actions, list all the labels in a mapping.txt."
+            )
 
 
 def is_slightly_off(frames: float, expected: float) -> bool:
