@@ -6,6 +6,8 @@ import av
 import numpy as np
 import pytest
 
+from actline.video import VideoReader
+
 SMALL = "--width", 64, "--height", 48, "--fps", 10
 
 
@@ -52,7 +54,13 @@ def test_a_resumed_job_equals_one_done_at_once_by_two_workers(run, motions, tmp_
     (parts / "poses" / "walk_0001.json").unlink()
     _, out, _ = run("synth", motions, "--out", parts, "--per-class", 3, "--json", *SMALL)
     assert json.loads(out)["rendered"] == 3
-    assert contents(parts) == contents(whole)
+    assert contents(parts).keys() == contents(whole).keys()
+    for name, content in contents(whole).items():
+        if name.suffix == ".mp4":  # the encoder's output can differ slightly between runs
+            one, other = (np.array([f.image for f in VideoReader(folder / name)], float) for folder in (whole, parts))
+            assert np.abs(one - other).mean() < 4
+        else:
+            assert (parts / name).read_bytes() == content
 
 
 def test_other_settings_need_overwrite_which_spares_the_users_files(run, motions, tmp_path):
