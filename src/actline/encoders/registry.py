@@ -6,10 +6,11 @@ from pathlib import Path
 
 from actline.encoders.base import Encoder
 from actline.errors import ActlineError
+from actline.training.card import CARD
 
 DEFAULT = "motion"
 _BUILT_IN = {"motion": ("motion", "MotionEncoder"), "pose": ("pose", "PoseEncoder")}
-_MODEL_FILES = ("model.json", "config.json", "preprocessor_config.json", "video_preprocessor_config.json")
+_MODEL_FILES = (CARD, "config.json", "preprocessor_config.json", "video_preprocessor_config.json")
 
 
 def load_encoder(name: str, device: str = "auto") -> Encoder:
@@ -22,7 +23,7 @@ def load_encoder(name: str, device: str = "auto") -> Encoder:
     """
     if built_in := _BUILT_IN.get(name.partition("@")[0]):
         return getattr(importlib.import_module(f"actline.encoders.{built_in[0]}"), built_in[1])()
-    if Path(name, "model.json").is_file():
+    if Path(name, CARD).is_file():
         from actline.encoders.recogniser import RecogniserEncoder
 
         return RecogniserEncoder(Path(name), device)

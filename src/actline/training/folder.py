@@ -14,7 +14,7 @@ from torch import Tensor
 
 from actline.errors import ActlineError
 from actline.files import PathLike, atomic, write_text
-from actline.training.card import CARD, CHECKPOINTS, FORMAT_VERSION, WEIGHTS, read_card  # noqa: F401
+from actline.training.card import CARD, CHECKPOINTS, FORMAT_VERSION, WEIGHTS
 from actline.training.device import Runtime
 
 

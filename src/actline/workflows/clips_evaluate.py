@@ -54,8 +54,7 @@ def predict_clips(
     model: "PathLike | Recogniser", inputs: Iterable[PathLike] | PathLike, device: str = "auto"
 ) -> list[Prediction]:
     """Names the action in each video of some files and folders. An unreadable one gets the label "" and a note."""
-    if not (videos := named_inputs([inputs] if isinstance(inputs, str | os.PathLike) else inputs, VIDEO_SUFFIXES)):
-        raise ActlineError("Give the videos, or folders of them.")
+    videos = named_inputs(inputs, VIDEO_SUFFIXES)
     return _predict(_loaded(model, device), videos)
 
 

@@ -15,6 +15,7 @@ from actline.formats.columns import COLUMNS
 from actline.formats.table import read_table
 from actline.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES
 from actline.timeline import Timeline
+from actline.training.card import CARD, CHECKPOINTS, read_card
 
 
 def inspect(path: PathLike, *, labels: PathLike | None = None, **settings: Any) -> dict[str, Any]:
@@ -25,9 +26,7 @@ def inspect(path: PathLike, *, labels: PathLike | None = None, **settings: Any) 
     path, options = Path(path), DataOptions.of(settings)
     if not path.exists():
         raise ActlineError(f"{path} does not exist.")
-    if (path / "model.json").exists() or (path / "checkpoints").exists():
-        from actline.training.card import read_card
-
+    if (path / CARD).exists() or (path / CHECKPOINTS).exists():
         return read_card(path)
     if path.is_dir() and (recordings := find_files(path, VIDEO_SUFFIXES | FEATURE_SUFFIXES)):
         source = Path(labels) if labels else find_labels(path)
