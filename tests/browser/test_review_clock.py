@@ -38,7 +38,7 @@ def film(path, times=STEADY, start=0, codec="libx264", rotation=0, sound=None):
     """Writes frames whose quarters spell their number in binary. Times are milliseconds."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 25, {"x265-params": "log-level=none"} if codec == "libx265" else {})
-        stream.width, stream.height, stream.pix_fmt = 96, 64, "yuv420p"
+        stream.codec_context.width, stream.codec_context.height, stream.codec_context.pix_fmt = 96, 64, "yuv420p"
         stream.codec_context.time_base = Fraction(1, 25 if path.suffix == ".avi" else 1000)
         if rotation:
             stream.set_display_rotation(rotation)

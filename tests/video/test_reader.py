@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import av
 import numpy as np
@@ -94,3 +95,8 @@ def test_prefetch_keeps_order_and_passes_errors_on():
     with pytest.raises(ActlineError, match="broken"):
         seen.extend(prefetch(items(), 3))
     assert seen == list(range(20))
+
+
+def test_tags_that_are_not_utf8_do_not_stop_a_video():
+    path = Path(__file__).with_name("latin.avi")
+    assert len(list(VideoReader(path))) == probe(path).frames > 0

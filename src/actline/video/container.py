@@ -43,7 +43,7 @@ def open_video(
         raise ActlineError(f"{source} does not exist, or is not a file.")
     address, options = (str(source), {}) if live else (f"file:{source}", {"protocol_whitelist": "file"})
     try:
-        container = av.open(address, "r", container_format, options=options, metadata_errors="replace")
+        container = av.open(address, "r", container_format, options=options)
     except (av.FFmpegError, ValueError) as error:
         reason = getattr(error, "strerror", error)
         raise ActlineError(f"{source} cannot be read as a video ({reason}). Check that it plays.") from error
@@ -52,8 +52,9 @@ def open_video(
         stream = next((s for s in container.streams.video if not s.disposition & Disposition.attached_pic), None)
         if stream is None or stream.codec_context is None:
             raise ActlineError(f"{source} holds no video that can be decoded.")
-        if stream.width * stream.height > MAX_PIXELS:
-            raise ActlineError(f"{source} is {stream.width}×{stream.height}; the limit is 16384×8192. Scale it down.")
+        width, height = stream.codec_context.width, stream.codec_context.height
+        if width * height > MAX_PIXELS:
+            raise ActlineError(f"{source} is {width}×{height}; the limit is 16384×8192. Scale it down.")
         yield container, stream
 
 

@@ -49,7 +49,7 @@ def probe(path: PathLike) -> VideoInfo:
             duration=duration,
             fps=frames / max(duration - float(edges[0]), 1e-6),
             rotation=-90 * orientation(first)[0] % 360,
-            first_timestamp=0.0 if first.pts is None else first.time,
+            first_timestamp=first.time or 0.0,
             codec=stream.codec_context.codec.canonical_name,
             missing=missing_time(container, stream, duration),
         )

@@ -68,7 +68,7 @@ class VideoReader:
 
     def __iter__(self) -> Iterator[Frame]:
         with open_video(self.source, self.live, self.container_format) as (container, stream):
-            stream.thread_type = "SLICE" if self.live else "AUTO"
+            stream.codec_context.thread_type = "SLICE" if self.live else "AUTO"
             row = 0
             for start, end, frame in self.spans(container, stream):
                 self.duration = end

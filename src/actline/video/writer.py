@@ -31,8 +31,10 @@ def write_video(path: PathLike, frames: Iterable[Frame | NDArray[np.uint8]], fps
     with atomic(path) as temporary, av.open(f"file:{temporary}", "w") as container:
         options = {"crf": str(crf), "preset": "veryfast", "bf": "0"}
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
-        stream.height, stream.width = _even(first.image).shape[:2]
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _TICK
+        encoder = stream.codec_context
+        encoder.height, encoder.width = _even(first.image).shape[:2]
+        encoder.pix_fmt = "yuv420p"
+        encoder.time_base = _TICK
         for time_s, image in itertools.chain([first], timed):
             frame = av.VideoFrame.from_ndarray(_even(image), format="rgb24")
             frame.pts, frame.time_base = round(time_s / _TICK), _TICK
