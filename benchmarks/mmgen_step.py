@@ -63,7 +63,7 @@ def settle_statistics(network: nn.Module, batch: Tensor) -> None:
 def build() -> tuple[JointStep, Tensor, Tensor]:
     """Returns the same untrained networks, clip and label each time."""
     torch.manual_seed(0)
-    settings = ClipSettings.resolve({"preset": "paper", "generator_blocks": 6}, gpu=False)
+    settings = ClipSettings.resolve({"preset": "paper", "generator_blocks": 6})
     runtime = Runtime.choose("cpu")
     clip, label = (
         F.interpolate(torch.rand(1, 8, 16, 14, 14) * 2 - 1, (16, 112, 112), mode="trilinear"),

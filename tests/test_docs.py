@@ -29,7 +29,7 @@ def workspace(tmp_path, monkeypatch, video_data, video_model, write_bvh):
     resolve, of = ClipSettings.resolve, SynthSettings.of
     monkeypatch.setattr(fitting, "_UPDATES", 1)
     monkeypatch.setattr(fitting, "_FEWEST_EPOCHS", 1)
-    monkeypatch.setattr(ClipSettings, "resolve", lambda given, gpu: resolve(given | SHORT_CLIP_TRAINING, gpu=False))
+    monkeypatch.setattr(ClipSettings, "resolve", lambda given: resolve(given | SHORT_CLIP_TRAINING))
     monkeypatch.setattr(
         SynthSettings,
         "of",

@@ -35,9 +35,16 @@ def test_f1_and_accuracy_are_pooled_and_edit_is_averaged():
     assert (scores.classes["A"].precision, scores.classes["A"].recall, scores.confusion["A", "B"]) == (100, 60, 2)
 
 
-def test_seconds_are_scored_exactly_over_the_truths_extent():
-    truth, predicted = Timeline([Segment(0.5, 2, "a")]), Timeline([Segment(0.75, 9, "a")])
-    assert metrics.score([metrics.count(truth, predicted)]).accuracy == 87.5
+def test_seconds_are_scored_exactly_over_the_whole_recording():
+    truth, predicted = [Segment(0.5, 2, "a")], Timeline([Segment(0.75, 10, "a")])
+    assert metrics.score([metrics.count(Timeline(truth, duration=2), predicted)]).accuracy == 87.5
+    assert metrics.score([metrics.count(Timeline(truth), predicted)]).accuracy == 17.5
+
+
+def test_time_that_nobody_looked_at_is_cut_out_of_the_prediction():
+    truth = Timeline([Segment(0, 1, "a"), Segment(1, 9, "unlabelled")], duration=10)
+    scores = metrics.score([metrics.count(truth, Timeline([Segment(0, 8, "a")]))])
+    assert (scores.accuracy, scores.f1[50], scores.edit) == (100, 100, 100)
 
 
 def test_other_labels_can_be_background():

@@ -7,11 +7,12 @@ a video's last segment ends at the video's end and not one frame before it.
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 from rapidfuzz.distance import Levenshtein
 
-from actline.timeline import BACKGROUND, MODEL_SOURCE, Segment, Timeline
+from actline.timeline import Segment, Timeline
 
 THRESHOLDS = (10, 25, 50)
 
@@ -73,23 +74,48 @@ class Scores:
 
 
 def count(truth: Timeline, predicted: Timeline, background: Collection[str] = ()) -> Counts:
-    """Compares two timelines in one unit, over the truth's extent. Gaps in either are background.
+    """Compares two timelines in one unit, over the whole recording. Gaps in either are background.
 
-    Time that the truth marks as a model's own unchecked prediction is not scored.
+    Time that no person has looked at is not scored. Where both have tracks, each is scored against its own.
 
     Args:
-        truth: What happened.
+        truth: What happened. If it doesn't know its video's length, the prediction's end is taken for that.
         predicted: What a model said.
         background: Labels besides "background" that the segmental scores leave out.
     """
-    true_spans, predicted_spans = truth.flattened(), predicted.flattened(extent=truth.extent)
-    skipped = {BACKGROUND, *background}
-    true_spans = Timeline(s for s in true_spans if s.source != MODEL_SOURCE)
-    near = list(_overlapping(true_spans, predicted_spans))
-    true = [s for s in true_spans if s.label not in skipped]
-    guessed = [s for s, candidates in near if candidates and s.label not in skipped]
+    truth = whole(truth, predicted).as_truth()
+    lanes = [_count_lane(*pair, background) for pair in paired_tracks(truth, predicted)]
+    return Counts(truth.video, *_totals(lanes), fmean(lane.edit for lane in lanes))
+
+
+def whole(truth: Timeline, predicted: Timeline) -> Timeline:
+    """Returns the truth with the length of its recording, as far as the two tell it."""
+    return truth if truth.duration is not None else replace(truth, duration=max(truth.extent, predicted.extent))
+
+
+def paired_tracks(truth: Timeline, predicted: Timeline) -> list[tuple[Timeline, Timeline]]:
+    """Returns each track's truth and prediction; or the whole of both, if one has actions and no tracks."""
+    sides = [{s.track for s in side if s.is_action} for side in (truth, predicted)]
+    if {""} in sides or not any(sides):
+        return [(truth, predicted)]
+    return [(truth.only(track), predicted.only(track)) for track in sorted(sides[0] | sides[1])]
+
+
+def _count_lane(truth: Timeline, predicted: Timeline, background: Collection[str]) -> Counts:
+    spans = truth.flattened()
+    true_spans = spans.where(lambda s: s.is_known)
+    predicted_spans = list(predicted.flattened(extent=truth.extent))
+    if len(true_spans) < len(spans):
+        watched = Timeline(replace(s, label="watched") for s in true_spans).flattened().where(lambda s: s.is_action)
+        predicted_spans = [
+            replace(guess, start=max(guess.start, span.start), end=min(guess.end, span.end))
+            for guess, spans_near in _overlapping(watched, predicted_spans)
+            for span in spans_near
+        ]
+    true = [s for s in true_spans if s.is_action and s.label not in background]
+    guessed = [s for s in predicted_spans if s.is_action and s.label not in background]
     confusion: dict[tuple[str, str], float] = {}
-    for guess, candidates in near:
+    for guess, candidates in _overlapping(true_spans, predicted_spans):
         for span in candidates:
             pair = span.label, guess.label
             confusion[pair] = confusion.get(pair, 0) + _intersection(span, guess)
@@ -104,15 +130,12 @@ def count(truth: Timeline, predicted: Timeline, background: Collection[str] = ()
 def score(counts: Iterable[Counts]) -> Scores:
     """Combines at least one video's counts. With no action in truth or prediction, F1 and edit are 100."""
     videos = tuple(counts)
-    confusion: dict[tuple[str, str], float] = {}
+    confusion, true, predicted, hits = _totals(videos)
     true_time: dict[str, float] = {}
     predicted_time: dict[str, float] = {}
-    for pair, time in (item for video in videos for item in video.confusion.items()):
-        confusion[pair] = confusion.get(pair, 0) + time
-        true_time[pair[0]] = true_time.get(pair[0], 0) + time
-        predicted_time[pair[1]] = predicted_time.get(pair[1], 0) + time
-    true, predicted = sum((v.true for v in videos), Counter[str]()), sum((v.predicted for v in videos), Counter[str]())
-    hits = {k: sum((v.hits[k] for v in videos), Counter[str]()) for k in THRESHOLDS}
+    for (true_label, predicted_label), time in confusion.items():
+        true_time[true_label] = true_time.get(true_label, 0) + time
+        predicted_time[predicted_label] = predicted_time.get(predicted_label, 0) + time
     classes = {
         label: ClassScores(
             precision=_percent(confusion.get((label, label), 0), predicted_time.get(label, 0)),
@@ -127,6 +150,19 @@ def score(counts: Iterable[Counts]) -> Scores:
     f1 = {k: 200 * hits[k].total() / segments if segments else 100.0 for k in THRESHOLDS}
     accuracy = _percent(sum(confusion.get((label, label), 0) for label in true_time), sum(true_time.values()))
     return Scores(f1, sum(v.edit for v in videos) / len(videos), accuracy or 0.0, classes, confusion, videos)
+
+
+def _totals(
+    parts: Sequence[Counts],
+) -> tuple[dict[tuple[str, str], float], Counter[str], Counter[str], dict[int, Counter[str]]]:
+    """Adds up the confusion, the true and the predicted segments, and the hits."""
+    confusion: dict[tuple[str, str], float] = {}
+    for pair, time in (item for part in parts for item in part.confusion.items()):
+        confusion[pair] = confusion.get(pair, 0) + time
+    true = sum((part.true for part in parts), Counter[str]())
+    predicted = sum((part.predicted for part in parts), Counter[str]())
+    hits = {k: sum((part.hits[k] for part in parts), Counter[str]()) for k in THRESHOLDS}
+    return confusion, true, predicted, hits
 
 
 def matched(truth: Timeline, predicted: Sequence[Segment], threshold: int = 50) -> list[bool]:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from actline.errors import ActlineError
 from actline.files import PathLike, find_files
+from actline.timeline import BACKGROUND, UNLABELLED
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"}
@@ -16,6 +17,7 @@ VIDEO_SUFFIXES = frozenset(
 FEATURE_SUFFIXES = frozenset({".npy"})
 OVERLAY_SUFFIX = ".actions.mp4"  # our own output, which is never taken for a recording
 _KNOWN_SUFFIXES = VIDEO_SUFFIXES | FEATURE_SUFFIXES | {".txt"}
+_RESERVED = {BACKGROUND: BACKGROUND, UNLABELLED: UNLABELLED, "unlabeled": UNLABELLED}
 
 
 def video_name(text: str) -> str:
@@ -28,9 +30,14 @@ class NameIndex:
     """Finds which of some known videos a name in a user's file means."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._by_stem: dict[str, list[str]] = defaultdict(list)
-        for name in names:
-            self._by_stem[_parts(name)[-1]].append(name)
+        self._names = dict.fromkeys(names)
+        self._by_whole: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._by_end: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for name in self._names:
+            ends = _ends(name)
+            self._by_whole[ends[0]].append(name)
+            for end in ends:
+                self._by_end[end].append(name)
 
     def find(self, text: str) -> str | None:
         """Returns the known name of which `text` is the end, or which is the end of `text`; None if there is none.
@@ -39,20 +46,29 @@ class NameIndex:
             ActlineError: If several fit equally well.
         """
         name = video_name(text)
-        wanted = _parts(name)
-        candidates = self._by_stem.get(wanted[-1], [])
-        if name in candidates:
+        if name in self._names:
             return name
-        depths = {known: min(len(_parts(known)), len(wanted)) for known in candidates}
-        fits = {known: n for known, n in depths.items() if _parts(known)[-n:] == wanted[-n:]}
-        best = [known for known, n in fits.items() if n == max(fits.values())]
+        whole, *shorter = _ends(name)
+        best = self._by_end.get(whole) or next(filter(None, map(self._by_whole.get, shorter)), [])
         if len(best) > 1:
-            raise ActlineError(f"'{text}' could be any of {', '.join(best)}. Write its folder too.")
+            raise ActlineError(f"'{text}' could be any of {listing(best)}. Write its folder too.")
         return best[0] if best else None
 
 
-def _parts(name: str) -> list[str]:
-    return unicodedata.normalize("NFC", name).casefold().split("/")
+def _ends(name: str) -> list[tuple[str, ...]]:
+    """Returns a path's parts without case, then the same without the first, and so on."""
+    parts = tuple(unicodedata.normalize("NFC", name).casefold().split("/"))
+    return [parts[first:] for first in range(len(parts))]
+
+
+def spelling_key(label: str) -> str:
+    """Returns what two spellings of a label share, if they differ only in letter case, width or a full stop."""
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+
+
+def reserved_spelling(label: str) -> str:
+    """Returns `BACKGROUND` or `UNLABELLED` for any spelling of them, and another label as it is."""
+    return _RESERVED.get(spelling_key(label), label)
 
 
 def named_files(folder: Path, suffixes: Iterable[str]) -> dict[str, Path]:

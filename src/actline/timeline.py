@@ -6,7 +6,7 @@ picture, and takes the label, of that moment.
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -16,6 +16,9 @@ from numpy.typing import NDArray
 from actline.errors import ActlineError
 
 BACKGROUND = "background"
+"""The label of time that somebody watched, and in which nothing happens."""
+UNLABELLED = "unlabelled"
+"""The label of time that nobody has looked at. It is neither learned nor scored."""
 MODEL_SOURCE = "model"
 
 Unit = Literal["seconds", "frames"]
@@ -54,7 +57,7 @@ class Segment:
         label: The action.
         track: The tier or subject; "" where there is only one.
         confidence: A model's belief in the segment, from 0 to 1.
-        source: `MODEL_SOURCE` for a prediction in a review that nobody has accepted, else "".
+        source: `MODEL_SOURCE` for a prediction that nobody has accepted, else "".
         origin: Where it was read, such as "labels.csv:12", for messages. Not compared.
     """
 
@@ -77,6 +80,24 @@ class Segment:
     @property
     def duration(self) -> float:
         return self.end - self.start
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether it is a model's, and nobody has accepted it."""
+        return self.source == MODEL_SOURCE
+
+    @property
+    def is_known(self) -> bool:
+        """Whether a person has said what happens in it, if only that nothing does."""
+        return not self.is_guess and self.label != UNLABELLED
+
+    @property
+    def is_action(self) -> bool:
+        return self.label not in (BACKGROUND, UNLABELLED)
+
+
+NOT_LOOKED_AT = Segment(0, 0, UNLABELLED)
+"""Keeps a timeline that has no other segment from saying that nothing happens."""
 
 
 @dataclass(frozen=True, init=False)
@@ -129,9 +150,33 @@ class Timeline(Sequence[Segment]):
     def tracks(self) -> list[str]:
         return sorted({s.track for s in self})
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether a person has looked at the video. A timeline without segments says that nothing happens in it."""
+        return not self.segments or any(s.is_known for s in self)
+
+    def where(self, keep: Callable[[Segment], object]) -> "Timeline":
+        """Returns the segments that pass a test."""
+        return replace(self, segments=tuple(filter(keep, self)))
+
     def only(self, track: str) -> "Timeline":
-        """Returns the segments of one track."""
-        return replace(self, segments=tuple(s for s in self if s.track == track))
+        """Returns the segments of one track. Time that is `UNLABELLED` on no track in particular is so on all."""
+        shared = (replace(s, track=track) for s in self if track and not s.track and s.label == UNLABELLED)
+        own = replace(self, segments=(*(s for s in self if s.track == track), *shared))
+        if own or self.is_watched:
+            return own
+        return replace(self, segments=(replace(NOT_LOOKED_AT, track=track),))
+
+    def as_truth(self) -> "Timeline":
+        """Returns what people have said: time that only a model has labelled becomes `UNLABELLED`."""
+        if not any(s.is_guess for s in self):
+            return self
+        segments = (Segment(s.start, s.end, UNLABELLED, s.track, origin=s.origin) if s.is_guess else s for s in self)
+        return replace(self, segments=tuple(segments))
+
+    def as_guess(self) -> "Timeline":
+        """Marks every segment as a model's."""
+        return replace(self, segments=tuple(replace(s, source=MODEL_SOURCE) for s in self))
 
     def in_seconds(self, rate: float) -> "Timeline":
         """Converts frame numbers that count at `rate`. A timeline in seconds is returned as it is."""
@@ -145,7 +190,7 @@ class Timeline(Sequence[Segment]):
         """Pairs each segment that starts inside an earlier one of another label with that one."""
         pairs: list[tuple[Segment, Segment]] = []
         running: dict[str, Segment] = {}
-        for segment in (s for s in self if s.duration > 0):
+        for segment in (s for s in self if s.duration > 0 and s.label != UNLABELLED):
             running = {label: s for label, s in running.items() if s.end > segment.start + _EPSILON}
             pairs += [(s, segment) for s in running.values() if s.label != segment.label]
             running[segment.label] = max(segment, running.get(segment.label, segment), key=lambda s: s.end)
@@ -207,8 +252,8 @@ def _winner(active: list[Segment], rule: OverlapRule) -> Segment:
     """Chooses among simultaneous segments. A person's label beats a model's, and an action beats background."""
     if len(active) <= 1:
         return active[0] if active else Segment(0, 0, BACKGROUND)
-    active = [s for s in active if s.source != MODEL_SOURCE] or active
-    active = [s for s in active if s.label != BACKGROUND] or active
+    active = [s for s in active if s.is_known] or active
+    active = [s for s in active if s.is_action] or active
     if rule == "combine":
         return replace(active[0], label="+".join(sorted({s.label for s in active})))
     return min(active, key=lambda s: (s.duration, -s.start) if rule == "shorter" else (-s.start, s.duration))

@@ -34,11 +34,11 @@ def test_the_networks_have_the_published_sizes():
         assert S3D(channels=1, classes=10).body(torch.zeros(1, 1, 16, 112, 112)).shape == (1, 1024, 2, 3, 3)
 
 
-def test_the_paper_preset_is_the_default_with_a_gpu_and_flags_overrule_it():
-    paper = ClipSettings.resolve({"epochs": 3}, gpu=True)
+def test_flags_overrule_the_paper_preset_which_is_never_the_default():
+    paper = ClipSettings.resolve({"preset": "paper", "epochs": 3})
     assert (paper.size, paper.epochs, paper.joint_epochs, paper.generation, paper.chunk) == (112, 3, 50, True, 90)
     assert (len(paper.modalities), paper.rate, paper.generator_warm_up) == (4, None, 0)
-    assert ClipSettings.resolve({}, gpu=False).preset == "laptop"
+    assert ClipSettings.resolve({}).preset == "laptop"
 
 
 @pytest.mark.parametrize("modalities", ALL_SETS, ids="+".join)

@@ -54,7 +54,7 @@ def test_predictions_are_written_and_scored_again(run, model, clips, tmp_path):
 
 
 def test_chunks_follow_the_paper():
-    paper = ClipSettings.resolve({"preset": "paper"}, gpu=False)
+    paper = ClipSettings.resolve({"preset": "paper"})
     assert chunks(200, paper) == [range(90), range(90, 180)]
     assert chunks(10, paper) == [range(10)]
     assert chunks(80, ClipSettings()) == [range(40), range(40, 80)]
@@ -70,7 +70,7 @@ def test_faulty_clips_are_counted_in_training_and_scored_in_evaluation(run, clip
         file.write("".join(f"\n{name}.mp4,wave,ed" for name in ("broken", "gone", "short", "empty")))
     flags = "--config", config(tmp_path / "tiny.toml", tiny), "--modalities", "H", "L", "--no-generation"
     status, _, notes = run("clips", "train", data, "--out", tmp_path / "model", *flags)
-    assert status == 0 and "the preset is laptop" in notes and "cannot be read: 2 (broken, gone)" in notes
+    assert status == 0 and "cannot be read: 2 (broken, gone)" in notes
     card = json.loads((tmp_path / "model/model.json").read_text())
     assert card["clips"] == {"used": 9, "unreadable": 2, "nobody": 1, "short": 1}
     scores = evaluate_clips(tmp_path / "model", data).summary()

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from actline.review.edits import Conflict, Edit, opened, reviewed_share, suggest
-from actline.timeline import Segment, Timeline
+from actline.timeline import NOT_LOOKED_AT, Segment, Timeline
 
 
 def suggested(start, end, label, confidence=None):
@@ -19,7 +19,8 @@ def prediction(*parts):
 
 
 def test_an_unlabelled_video_is_all_unreviewed_and_a_labelled_one_is_left_alone():
-    assert spans(opened(Timeline([Segment(2, 2, "cough")], duration=9), "")) == [(0, 9, "background?"), (2, 2, "cough")]
+    assert spans(opened(Timeline([NOT_LOOKED_AT], duration=9), "")) == [(0, 9, "background?")]
+    assert spans(opened(Timeline([Segment(2, 3, "sit", "other")], duration=9), "")) == [(2, 3, "sit")]
     assert spans(opened(Timeline([Segment(2, 3, "sit")], duration=9), "")) == [(2, 3, "sit")]
 
 
@@ -55,7 +56,7 @@ def test_an_edit_sent_again_is_applied_once():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_labelled_and_suggested_time_always_tile_the_video(seed):
-    rng, timeline, labelled = random.Random(seed), opened(Timeline(duration=40), ""), set()
+    rng, timeline, labelled = random.Random(seed), opened(Timeline([NOT_LOOKED_AT], duration=40), ""), set()
     for _ in range(6):
         start, cut = rng.randrange(35), rng.randrange(1, 40)
         end = start + rng.randint(1, 5)

@@ -7,7 +7,7 @@ from cyclopts import App, Parameter
 
 from actline.cli.output import Flags, Json, given, print_json, print_scores
 from actline.errors import ActlineError
-from actline.files import refuse_existing
+from actline.files import refuse_existing, refuse_foreign
 from actline.formats.clip_predictions import UNREADABLE, write_predictions
 from actline.formats.clips import ClipOptions
 from actline.modalities.view import View
@@ -67,7 +67,9 @@ def predict(
     from actline.workflows.clips_evaluate import predict_clips
 
     if out:
-        out = out if out.suffix.lower() in (".csv", ".tsv", ".xlsx") else out / "predictions.csv"
+        if out.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+            out /= "predictions.csv"
+            refuse_foreign(out, lambda path: b"video,predicted,confidence," in path.read_bytes()[:40])
         refuse_existing(out, overwrite=overwrite)
     predictions = predict_clips(model, inputs, device)
     if out:

@@ -60,7 +60,7 @@ def crossval(
     options: Annotated[CrossvalOptions | None, Flags] = None,
     as_json: Json = False,
 ) -> None:
-    """Train and score on every split: one for each --group, else those in splits/, else five folds of the videos.
+    """Train and score on every split: one for each --group, else those in splits/, else by person, else five.
 
     Args:
         data: Data folders.

@@ -3,22 +3,24 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from actline.datasets.labels import find_labels, read_labels, spelling_problems
+from actline.datasets.coverage import settle_unlabelled
+from actline.datasets.labels import IF_WATCHED, find_labels, no_labels, read_labels, spelling_problems
 from actline.datasets.options import DataOptions
 from actline.datasets.orientation import find_width
-from actline.datasets.recording import Recording, feature_recording, video_recording
+from actline.datasets.recording import Recording, feature_recording, one_at_a_time, video_recording
 from actline.datasets.splits import Split, find_splits
 from actline.errors import ActlineError, Problems, problems_of
 from actline.files import PathLike
 from actline.formats.arrays import open_array, read_facts
 from actline.formats.mstcn import find_part
+from actline.formats.reading import on_track
 from actline.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES, NameIndex, listing, named_files
 from actline.progress import track
-from actline.timeline import MODEL_SOURCE, Timeline
+from actline.timeline import Timeline
 
 log = logging.getLogger(__name__)
 
@@ -62,26 +64,35 @@ def open_dataset(data: PathLike, labels: PathLike | None = None, options: DataOp
         raise ActlineError(f"{root} has no labels.csv or groundTruth folder. Add one, or pass --labels{example}.")
     timelines, classes = read_labels(source, root, options, problems)
     unreadable = bool(problems) and not timelines
-    problems += spelling_problems(timelines) if classes is None else []
+    if classes is None and not unreadable:
+        with _noting(problems):
+            problems += spelling_problems([t.as_truth() for t in on_track(timelines, options.track, source)])
     truths = _match(timelines, files, source, root, problems)
+    if options.all_watched:
+        truths = {name: truths.get(name, Timeline()) for name in sorted(files)}
+    truths = {name: timeline.as_truth() for name, timeline in truths.items() if timeline.is_watched}
     if not truths and not problems:
-        problems.append(f"{source} labels none of the recordings in {root}.")
+        problems.append(no_labels(source, timelines))
 
     width, features_first = None, False
-    make: Callable[[str, Path, Timeline, DataOptions], Recording] = video_recording
+    make: Callable[[str, Path, Timeline], Recording] = video_recording
     if are_features:
         width, features_first = _orient(files, truths, options, problems, mstcn=bool(find_part(root, "groundTruth")))
-        make = partial(feature_recording, width=width or 0, features_first=features_first)
+        make = partial(feature_recording, options=options, width=width or 0, features_first=features_first)
     recordings = {}
     for name in track(truths if width or not are_features else {}, "Checking", len(truths)):
         with _noting(problems):
-            recordings[name] = make(name, files[name], truths[name], options)
+            recordings[name] = make(name, files[name], truths[name])
     problems += _mixed_sources(recordings)
     splits = {} if unreadable else find_splits(root, truths, options.group, problems)
+    with _noting(problems):
+        whole = settle_unlabelled({name: r.truth for name, r in recordings.items()}, options.unlabelled)
     if problems:
         raise Problems(dict.fromkeys(problems))
+    for truth in on_track(list(whole.values()), options.track, source):
+        recordings[truth.video] = replace(recordings[truth.video], truth=one_at_a_time(truth, options))
     if unlabelled := [name for name in files if name not in truths]:
-        log.warning("Left out %d videos that have no labels: %s.", len(unlabelled), listing(unlabelled))
+        log.warning("Left out %d videos that have no labels: %s. %s", len(unlabelled), listing(unlabelled), IF_WATCHED)
     return Dataset(root, recordings, splits, classes, unlabelled, width, features_first)
 
 
@@ -110,12 +121,10 @@ def _find_recordings(root: Path) -> tuple[dict[str, Path], bool]:
 def _match(
     timelines: list[Timeline], files: Mapping[str, Path], source: Path, root: Path, problems: list[str]
 ) -> dict[str, Timeline]:
-    """Gives each recording its labels. One that no person has labelled at all gets none."""
+    """Gives each recording its labels."""
     index, truths = NameIndex(files), dict[str, Timeline]()
     for timeline in timelines:
-        if all(segment.source == MODEL_SOURCE for segment in timeline):
-            continue
-        where = timeline[0].origin or source
+        where = (timeline and timeline[0].origin) or source
         try:
             name = index.find(timeline.video or source.stem)
         except ActlineError as error:
@@ -123,6 +132,8 @@ def _match(
             continue
         if name is None and not timeline.video and len(files) == 1:
             (name,) = files
+        if name is None and not timeline.is_watched:
+            continue
         if name is None and timeline.video:
             problems.append(f"{where}: '{timeline.video}' is not in {root}. Correct the name, or add the file.")
         elif name is None:

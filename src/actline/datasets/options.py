@@ -11,6 +11,10 @@ class LabelOptions(ReadOptions):
 
     overlaps: OverlapRule | None = None
     """Where labels overlap, take the one that starts later, the shorter one, or combine them as "a+b"."""
+    unlabelled: Literal["background", "ignore"] | None = None
+    """Where labels stop early: whether the rest was watched and nothing happens, or is to be left out."""
+    all_watched: bool = False
+    """Take every video without labels as watched and holding no event. By default it is left out."""
     background: tuple[str, ...] = ()
     """Labels, such as SIL, that F1 and edit leave out as they do "background"."""
 
@@ -19,6 +23,6 @@ class DataOptions(LabelOptions):
     """How to read a data set."""
 
     group: str | None = None
-    """Make one split for each value of this column of the labels, such as the person."""
+    """Make one split for each value of this column of the labels; by default, of the person. "none" mixes people."""
     layout: Literal["frames-first", "features-first"] | None = None
     """Which way round feature arrays are, where their shapes and the labels don't tell."""

@@ -8,7 +8,7 @@ from actline.datasets.labels import is_slightly_off
 from actline.datasets.options import DataOptions
 from actline.errors import ActlineError, Problems
 from actline.formats.arrays import check_values, read_features
-from actline.timeline import BACKGROUND, Timeline, to_frame, to_seconds
+from actline.timeline import Timeline, to_frame, to_seconds
 from actline.video import on_video_clock, probe
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ class Recording:
     """A video or a feature file, and what happens in it.
 
     Attributes:
-        truth: Spans that tile the labelled time. In seconds, unless the features have no rate.
+        truth: Its labels, which in a `Dataset` are spans that tile it. In seconds, unless the features have no rate.
         rate: A feature file's rows a second, where known.
         encoder: What made a feature file, where known.
     """
@@ -33,12 +33,10 @@ class Recording:
     encoder: str | None = None
 
 
-def video_recording(name: str, path: Path, labels: Timeline, options: DataOptions) -> Recording:
+def video_recording(name: str, path: Path, labels: Timeline) -> Recording:
     """Puts labels on a video's clock. Frame numbers without `--fps` are the video's own frames."""
     video, labels = probe(path), on_video_clock(labels, path)
-    return Recording(
-        name, path.absolute(), _fitted(labels, name, path, video.duration, video.fps, video.missing, options)
-    )
+    return Recording(name, path.absolute(), _fitted(labels, name, path, video.duration, video.fps, video.missing))
 
 
 def feature_recording(
@@ -48,6 +46,8 @@ def feature_recording(
     features = read_features(path, width, features_first=features_first)
     check_values(features.values, str(path), width)
     rate = features.rate or options.fps
+    if not labels and labels.duration is None:
+        labels = replace(labels, unit="seconds" if rate else "frames")
     if labels.unit == "seconds" and rate is None:
         raise ActlineError(
             "The labels are read as seconds, and feature files carry no rate. Pass their rate with --fps, or "
@@ -56,14 +56,10 @@ def feature_recording(
     if labels.unit == "frames" and features.rate:
         raise ActlineError("The labels are frame numbers. Pass the frame rate at which they count with --fps.")
     length = features.duration or to_seconds(len(features), rate or 1)
-    return Recording(
-        name, path.absolute(), _fitted(labels, name, path, length, rate or 1, 0, options), rate, features.encoder
-    )
+    return Recording(name, path.absolute(), _fitted(labels, name, path, length, rate or 1, 0), rate, features.encoder)
 
 
-def _fitted(
-    labels: Timeline, name: str, path: Path, length: float, rate: float, missing: float, options: DataOptions
-) -> Timeline:
+def _fitted(labels: Timeline, name: str, path: Path, length: float, rate: float, missing: float) -> Timeline:
     """Cuts labels that are a little too long, with a notice, and refuses those that cannot be this recording's."""
     frames, unit = to_frame(length, rate), labels.unit
     extent = min(labels.extent, length) if labels.duration else length
@@ -76,7 +72,7 @@ def _fitted(
         log.warning(
             "%s has %d frames and labels for %d; the first %d are used.", name, frames, count, min(frames, count)
         )
-    elif late := [s for s in labels if to_frame(s.end, rate) > frames]:
+    elif late := [s for s in labels if s.is_known and to_frame(s.end, rate) > frames]:
         # People round a last end up to a whole second.
         slack = missing + max(1.0 if unit == "seconds" else 0, to_seconds(min(16, 0.2 * frames), rate))
         if wrong := [s for s in late if s.end > length + slack]:
@@ -86,12 +82,18 @@ def _fitted(
             )
         for s in late:
             log.warning("%s: '%s' ends at %g and is cut where %s ends, at %g.", s.origin, s.label, s.end, name, length)
-    if points := [s for s in labels if s.duration == 0]:
+    return replace(labels, video=name, duration=extent)
+
+
+def one_at_a_time(labels: Timeline, options: DataOptions) -> Timeline:
+    """Returns spans that tile a recording, and says what is lost by that."""
+    name = labels.video
+    if points := [s for s in labels if s.duration == 0 and s.is_action]:
         log.warning(
             "%s: %d point events, such as '%s', last no time and are not used.", name, len(points), points[0].label
         )
-    flat = replace(labels, video=name).flattened(options.overlaps or "later", extent)
+    flat = labels.flattened(options.overlaps or "later")
     if options.overlaps in ("later", "shorter"):
-        for hidden in sorted({s.label for s in labels if s.duration} - {*flat.labels, BACKGROUND}):
+        for hidden in sorted({s.label for s in labels if s.duration and s.is_action} - set(flat.labels)):
             log.warning("%s: '%s' lies wholly under other labels, so it is not used.", name, hidden)
     return flat

@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from actline.errors import ActlineError, problems_of
+from actline.cache import file_digest
+from actline.errors import ActlineError, Problems, problems_of
+from actline.formats.columns import is_person
 from actline.formats.mstcn import read_splits
 from actline.names import NameIndex, listing
 from actline.timeline import Timeline
@@ -13,6 +15,8 @@ from actline.timeline import Timeline
 log = logging.getLogger(__name__)
 
 FOLDS = 5
+NO_GROUP = "none"
+_MOST_PEOPLE = 10
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,21 @@ class Split:
     train: list[str]
     test: list[str]
     title: str = ""
+    fault: str = ""
+    """Why it cannot be scored. That is no obstacle to training on everything."""
 
 
 def find_splits(root: Path, labels: Mapping[str, Timeline], group: str | None, problems: list[str]) -> dict[int, Split]:
-    """Returns one split for each value of `group`; else those in `root/splits`; else five folds of the videos."""
-    if group is not None:
+    """Returns a split for each value of `group`; else those in `root/splits`; else by person; else five of videos."""
+    if group is not None and group != NO_GROUP:
         return _by_group(labels, group, problems)
     try:
         if listed := read_splits(root):
             return {number: _listed(number, lists, labels, problems) for number, lists in listed.items()}
     except ActlineError as error:
         problems += problems_of(error)
+    if group is None and (people := _people_column(labels)):
+        return _by_person(labels, people)
     names = sorted(labels)
     return {k + 1: _holding_out(names[k::FOLDS], names) for k in range(min(FOLDS, len(names)))}
 
@@ -41,7 +49,40 @@ def choose_split(splits: Mapping[int, Split], number: int, root: Path) -> Split:
     """Returns a split, or says which there are."""
     if number not in splits:
         raise ActlineError(f"{root} has no split {number}. Choose from: {', '.join(map(str, splits))}.")
+    if splits[number].fault:
+        raise ActlineError(splits[number].fault)
     return splits[number]
+
+
+def refuse_copies(split: Split, files: Mapping[str, Path]) -> None:
+    """Raises if a test video's file has the content of a training video's."""
+    sizes = {name: files[name].stat().st_size for name in [*split.train, *split.test]}
+    shared = {sizes[name] for name in split.train} & {sizes[name] for name in split.test}
+    trained = {file_digest(files[name]): name for name in split.train if sizes[name] in shared}
+    tested = {name: trained.get(file_digest(files[name])) for name in split.test if sizes[name] in shared}
+    if copies := [(name, original) for name, original in tested.items() if original]:
+        raise Problems(
+            f"The test video {name} is a copy of the training video {original}, so its score would flatter the model. "
+            "Remove one, or keep both on one side of the split."
+            for name, original in copies
+        )
+
+
+def _people_column(labels: Mapping[str, Timeline]) -> str | None:
+    columns = dict.fromkeys(column for timeline in labels.values() for column in timeline.groups if is_person(column))
+    values = {column: {timeline.groups.get(column) for timeline in labels.values()} - {None} for column in columns}
+    return next((column for column in columns if len(values[column]) > 1), None)
+
+
+def _by_person(labels: Mapping[str, Timeline], column: str) -> dict[int, Split]:
+    """Leaves out one person at a time or, of many, a fifth."""
+    missing: list[str] = []
+    splits = list(_by_group(labels, column, missing).values())
+    if len(splits) > _MOST_PEOPLE:
+        fifths = ([name for split in splits[k::FOLDS] for name in split.test] for k in range(FOLDS))
+        splits = [_holding_out(sorted(test), labels, f"{column} fold {k}") for k, test in enumerate(fifths, 1)]
+    fault = f"Splits keep each {column} on one side. {missing[0]} Or pass --group {NO_GROUP}." if missing else ""
+    return {number: replace(split, fault=fault) for number, split in enumerate(splits, 1)}
 
 
 def _holding_out(test: list[str], names: Collection[str], title: str = "") -> Split:

@@ -57,6 +57,10 @@ class Encoder(ABC):
         """Identifies, as JSON values, anything besides the video's bytes that `encode` reads; for the cache."""
         return None
 
+    def has_learned_from(self, video: Path) -> bool:
+        """Says whether a video and its labels went into this encoder's own training."""
+        return False
+
     def encode(self, reader: VideoReader) -> Iterator[Rows]:
         """Yields a video's rows, reading it to its end. Decoding runs ahead in a thread."""
         encoding, frames = self.start(reader.rate or self.rate), iter(reader)

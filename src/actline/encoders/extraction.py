@@ -20,7 +20,8 @@ def feature_facts(video: Path, encoder: Encoder, rate: float | None = None) -> d
     if not video.is_file():
         raise ActlineError(f"{video} does not exist, or is not a file.")
     source = key_digest([file_digest(video), encoder.side_input(video)])
-    return {"encoder": encoder.identity, "rate": float(rate or encoder.rate), "source": source}
+    facts = {"encoder": encoder.identity, "rate": float(rate or encoder.rate), "source": source}
+    return facts | ({"trained_the_encoder": True} if encoder.has_learned_from(video) else {})
 
 
 def feature_file(video: Path, encoder: Encoder, rate: float | None = None) -> Path:

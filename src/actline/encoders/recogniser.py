@@ -15,7 +15,7 @@ from actline.modalities.pictures import Cutter, Moment
 from actline.modalities.view import View
 from actline.modalities.window import Window
 from actline.recognition.recogniser import Recogniser
-from actline.training.card import WEIGHTS
+from actline.training.card import WEIGHTS, video_mark
 from actline.video import Frame
 
 _VERSION = 1
@@ -37,6 +37,9 @@ class RecogniserEncoder(Encoder):
         self.identity = f"recogniser@{_VERSION}.{tracker.VERSION}.{key_digest(seen)[:16]}"
         self.rate, self.short_side = settings.rate or _USUAL_RATE, tracker.SHORT_SIDE
         self.lookahead = tracker.LOOKAHEAD + settings.frames // 2 + 1
+
+    def has_learned_from(self, video: Path) -> bool:
+        return video_mark(video) in self.recogniser.videos
 
     def start(self, rate: float) -> Encoding:
         if self.recogniser.settings.rate not in (None, rate):

@@ -1,10 +1,11 @@
 """ActivityNet's JSON, for truth and for detections."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from actline.formats.options import ReadOptions
-from actline.timeline import Segment, Timeline
+from actline.timeline import MODEL_SOURCE, NOT_LOOKED_AT, Segment, Timeline
 
 
 def recognises(document: Any) -> bool:
@@ -23,6 +24,10 @@ def read(path: Path, document: Any, options: ReadOptions) -> list[Timeline]:
         facts = video if isinstance(video, dict) else {}
         duration = float(facts.get("duration") or facts.get("duration_second") or 0) or None
         groups = {"subset": facts["subset"]} if "subset" in facts else {}
+        if not segments and str(facts.get("subset")).startswith("test"):
+            segments = [NOT_LOOKED_AT]  # a test set's labels are withheld
+        if "results" in document:
+            segments = [replace(segment, source=MODEL_SOURCE) for segment in segments or [NOT_LOOKED_AT]]
         timelines.append(Timeline(segments, name, duration, groups=groups))
     return timelines
 

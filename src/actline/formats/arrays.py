@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from actline.errors import ActlineError
 from actline.files import write_text
-from actline.timeline import Features
+from actline.timeline import Features, to_frame
 
 FACTS_SUFFIX = ".features.json"
 FORMAT_VERSION = 1
@@ -61,7 +61,13 @@ def read_features(path: Path, width: int | None = None, *, features_first: bool 
     if values.shape.count(width) == 1:
         features_first = values.shape[0] == width
     values = values.T if features_first and not facts else values
-    return Features(values, facts.get("rate"), facts.get("duration"), facts.get("encoder"))
+    duration = facts.get("duration") if has_all_rows(values, facts) else None
+    return Features(values, facts.get("rate"), duration, facts.get("encoder"))
+
+
+def has_all_rows(values: NDArray[np.floating], facts: dict[str, Any]) -> bool:
+    """Says whether an array is as long as when it was extracted. One that was trimmed keeps its old record."""
+    return len(values) == max(1, to_frame(facts.get("duration") or 0, facts.get("rate") or 0))
 
 
 def write_rows(path: Path, rows: Iterable[NDArray[np.float32]]) -> None:

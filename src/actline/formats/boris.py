@@ -65,7 +65,9 @@ def to_timelines(observations: Iterable[Observation]) -> list[Timeline]:
                 else:  # a live observation has no video to train on, so it doesn't hold up the others
                     log.warning("%s; its last mark is kept as a point event.", fault)
                     observation.segments.append(marks[-1])
-        found += [(observation.name, timeline) for timeline in _by_video(observation) if timeline]
+        # An observation without any event may not have been begun. In any other, all the videos were watched.
+        if observation.segments:
+            found += [(observation.name, timeline) for timeline in _by_video(observation)]
     if problems:
         raise Problems(problems)
     counts = Counter(timeline.video for _, timeline in found)

@@ -1,5 +1,6 @@
 """What the columns of a table of segments are called, and the unit that a header gives."""
 
+import re
 from typing import Final
 
 from actline.formats.table import header_key
@@ -41,7 +42,7 @@ COLUMNS = {
     "track": ["track", "tier", "tiername", "layer"],
     "confidence": ["confidence", "score", "probability", "prob", "conf"],
 }
-PEOPLE = ["subject", "actor", "person", "participant", "individual", "animal", "speaker"]
+PEOPLE = ["subject", "actor", "person", "participant", "individual", "animal", "speaker", "patient", "performer"]
 REMARKS = ["id", "index", "note", "notes", "comment", "comments", "remark", "remarks", "description"]
 
 
@@ -49,6 +50,11 @@ def unit_of(name: str, header: str) -> float | str | None:
     """Returns what a time column's header says that its numbers count: so many seconds, FRAMES, or None."""
     unit = _TIMES[name].get(header_key(header), "")
     return FRAMES if unit.startswith("f") else 1.0 if unit == "ssmsec" else SECONDS_IN.get(unit)
+
+
+def is_person(header: str) -> bool:
+    """Says whether a column names who is in the video."""
+    return re.sub("(id|name|no|number)$", "", header_key(header)) in PEOPLE
 
 
 def is_time(header: str) -> bool:

@@ -15,10 +15,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 
 from actline.errors import ActlineError
-from actline.files import write_text
 from actline.formats.options import ReadOptions
 from actline.names import VIDEO_SUFFIXES
-from actline.timeline import Segment, Timeline
+from actline.timeline import NOT_LOOKED_AT, Segment, Timeline
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +50,10 @@ def read(path: Path, root: Element, options: ReadOptions) -> list[Timeline]:
                 segments.append(Segment(start, end, label, track, None, source, f"{path}:{name} {key}"))
     if empty:
         log.warning("%s: %d annotations without text are left out.", path, empty)
+    if not segments and not ours:
+        segments = [NOT_LOOKED_AT]  # files are often made from a template before anybody opens them
     linked = unquote(film.get("MEDIA_URL", "")).replace("\\", "/").rpartition("/")[2]
-    return [Timeline(segments, ours.get("video") or linked, groups=ours.get("groups"))]
+    return [Timeline(segments, ours.get("video") or linked, ours.get("duration"), groups=ours.get("groups"))]
 
 
 def _aligned(root: Element) -> Spans:
@@ -97,8 +98,8 @@ def _add_references(root: Element, spans: Spans) -> None:
             waiting += keys
 
 
-def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
-    """Writes EAF 3.0. A property records what each tier stands for, so that the file reads back the same."""
+def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes:
+    """Returns EAF 3.0. A property records what each tier stands for, so that the file reads back the same."""
     (timeline,) = timelines
     tiers = _tiers(timeline)
     # The date is fixed, so that the same timeline always gives the same bytes.
@@ -109,6 +110,8 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
         SubElement(header, "MEDIA_DESCRIPTOR", urls, MIME_TYPE="video/*")
     meanings = {name: (segments[0].track, segments[0].source) for name, segments in tiers.items()}
     ours = {"version": 1, "video": timeline.video, "groups": dict(timeline.groups), "tiers": meanings}
+    if timeline.duration is not None and not timeline.is_watched:
+        ours["duration"] = timeline.duration
     SubElement(header, "PROPERTY", NAME="actline").text = json.dumps(ours)
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(timeline))
     order = SubElement(root, "TIME_ORDER")
@@ -128,7 +131,7 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
     text = tostring(root, encoding="unicode")
     if any(character < " " for character in set(text) - set("\t\n\r")):
         raise ActlineError(f"{path} cannot hold the control character in a label or track. Remove it.")
-    write_text(path, f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n')
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
 
 
 def _tiers(timeline: Timeline) -> dict[str, list[Segment]]:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from actline.errors import ActlineError
-from actline.files import write_text
 from actline.formats.text import MAX_FRAMES, check_count
 from actline.timeline import Segment, Timeline, to_frame
 
@@ -29,14 +28,17 @@ def read(path: Path, text: str) -> list[Timeline]:
         start = end
     if not segments:
         raise ActlineError(f"{path} holds no labels.")
-    return [Timeline(segments, duration=start, unit="frames")]
+    timeline = Timeline(segments, duration=start, unit="frames")
+    return [timeline.as_guess() if predicted or guess_mark(path).exists() else timeline]
 
 
-def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
-    """Writes a label a line, with gaps as background. Overlaps are refused, since a frame has one label."""
+def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes:
+    """Returns a label a line, with gaps as background. Overlaps are refused, since a frame has one label."""
     (timeline,) = timelines
-    if any(segment.source for segment in timeline):
-        raise ActlineError(f"{path} cannot mark predictions that nobody has accepted. Accept them, or write CSV.")
+    if len({segment.is_guess for segment in timeline}) > 1:
+        raise ActlineError(
+            f"{path} cannot tell labels from predictions that nobody has accepted. Accept them, or write CSV."
+        )
     for first, second in timeline.overlaps()[:1]:
         places = f" ({first.origin} and {second.origin})" if first.origin else ""
         remedy = "Keep one with --track" if first.track != second.track else "Change one, or write another format"
@@ -51,5 +53,9 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
     labels = timeline.to_frames(fps)
     if lost := [s for s in timeline if to_frame(s.start, rate) == to_frame(s.end, rate)]:
         log.warning("%s lacks %d events shorter than a frame, such as '%s'.", path, len(lost), lost[0].label)
-    text = "\n".join([*labels, ""])
-    write_text(path, text)
+    return "\n".join([*labels, ""]).encode()
+
+
+def guess_mark(path: Path) -> Path:
+    """Names the file that marks a file's labels as a model's, since a label a line has no room to say so."""
+    return path.with_name(f"{path.name}.predicted")

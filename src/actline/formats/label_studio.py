@@ -10,10 +10,9 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from actline.errors import ActlineError
-from actline.files import write_text
 from actline.formats.options import ReadOptions
 from actline.names import VIDEO_SUFFIXES
-from actline.timeline import MODEL_SOURCE, Segment, Timeline, to_frame, to_seconds
+from actline.timeline import MODEL_SOURCE, NOT_LOOKED_AT, Segment, Timeline, to_frame, to_seconds
 
 log = logging.getLogger(__name__)
 
@@ -52,13 +51,17 @@ def read(path: Path, document: Any, options: ReadOptions) -> list[Timeline]:
                 parts = [control * (control != _CONTROL), f"annotation {number}" * (len(sets) > 1)]
                 track, origin = "/".join(filter(None, parts)), f"{path}:{video} region {result.get('id', '')}".strip()
                 foreign = predicted and annotation.get("model_version") != "actline"
-                source = MODEL_SOURCE if foreign or result.get("meta") == {"text": [MODEL_SOURCE]} else ""
+                # Submitting a task accepts the predictions in it, which keep their notes.
+                noted = predicted and result.get("meta") == {"text": [MODEL_SOURCE]}
+                source = MODEL_SOURCE if foreign or noted else ""
                 labels = value.get("timelinelabels") or value.get("labels") or []
                 skipped["unlabelled"] += not labels
-                score = result.get("score")
+                score = result.get("score") if predicted else None
                 segments += [Segment(a, b, str(x), track, score, source, origin) for a, b in spans for x in labels]
+        if not segments and all(predicted and made.get("model_version") != "actline" for made, predicted in sets):
+            segments = [NOT_LOOKED_AT]
         if sets:
-            timelines.append(Timeline(segments, video))
+            timelines.append(Timeline(segments, video, data.get("duration_s")))
     kinds = ", ".join(f"{count} {kind}" for kind, count in (+skipped).items())
     if not timelines or (kinds and not any(timelines)):
         raise ActlineError(f"{path} has no timeline labels ({kinds or 'nothing submitted'}). Use <TimelineLabels>.")
@@ -107,19 +110,20 @@ def _video(data: dict[str, Any]) -> str:
     return re.sub(r"^/data/upload/\d+/([0-9a-f]{8}-)?", "", parse_qs(url.query).get("d", [unquote(url.path)])[0])
 
 
-def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
-    """Writes tasks with predictions, for a project whose video tag has `frameRate="$fps"`."""
+def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes:
+    """Returns tasks with predictions, for a project whose video tag has `frameRate="$fps"`."""
     rate = fps or DEFAULT_FPS
     if short := sum(to_frame(s.start, rate) == to_frame(s.end, rate) for t in timelines for s in t):
         log.warning("%s: %d events shorter than a frame are written one frame long.", path, short)
     tasks = [
         {
-            "data": {"video": t.video, "fps": rate},
+            "data": {"video": t.video, "fps": rate}
+            | ({"duration_s": t.duration} if t.duration and not t.is_watched else {}),
             "predictions": [{"model_version": "actline", "result": [_result(i, s, rate) for i, s in enumerate(t, 1)]}],
         }
         for t in timelines
     ]
-    write_text(path, json.dumps(tasks, ensure_ascii=False, indent=1, default=float) + "\n")
+    return f"{json.dumps(tasks, ensure_ascii=False, indent=1, default=float)}\n".encode()
 
 
 def _result(number: int, segment: Segment, rate: float) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from actline.errors import Problems
 from actline.files import find_files
 from actline.formats.text import read_text
+from actline.names import reserved_spelling
 
 _SPLIT_FILE = re.compile(r"(train|test)[._-]?split[._-]?(\d+)(\.bundle|\.txt)?", re.IGNORECASE)
 
@@ -24,10 +25,10 @@ def read_mapping(path: Path) -> list[str]:
         match = re.fullmatch(r"(\d+)\s+(.+)", line)
         if not match:
             problems.append(f"{origin}: '{line}' is not an index and a label. Write it like '0 background'.")
-        elif int(match[1]) in labels or match[2] in labels.values():
+        elif int(match[1]) in labels or reserved_spelling(match[2]) in labels.values():
             problems.append(f"{origin}: '{line}' repeats an index or a label. Give each once.")
         else:
-            labels[int(match[1])] = match[2]
+            labels[int(match[1])] = reserved_spelling(match[2])
     if problems or not labels:
         raise Problems(problems or [f"{path} is empty. List the labels, like '0 background'."])
     return [labels[index] for index in sorted(labels)]

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from actline.errors import ActlineError
-from actline.files import write_text
 from actline.formats.options import ReadOptions
 from actline.timeline import Segment, Timeline
 
@@ -39,7 +38,7 @@ def _timeline(path: Path, video: dict[str, Any]) -> Timeline:
     return Timeline(segments, name, None if duration is None else number(duration), unit, video.get("groups"))
 
 
-def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
+def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes:
     fields = ("start", "end", "label", "track", "confidence", "source")
     videos = [
         {"video": t.video, "unit": t.unit, "duration": t.duration, "groups": dict(t.groups)}
@@ -47,4 +46,4 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
         for t in timelines
     ]
     document = {"format": "actline", "version": VERSION, "videos": videos}
-    write_text(path, json.dumps(document, ensure_ascii=False, indent=1, default=float) + "\n")
+    return f"{json.dumps(document, ensure_ascii=False, indent=1, default=float)}\n".encode()

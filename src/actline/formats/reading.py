@@ -10,7 +10,7 @@ from actline.files import PathLike, find_files
 from actline.formats.options import ReadOptions
 from actline.formats.recognise import read_file
 from actline.formats.text import BadRows, Companion, NotAnnotations, check_count
-from actline.names import video_name
+from actline.names import reserved_spelling, video_name
 from actline.timeline import Timeline
 
 log = logging.getLogger(__name__)
@@ -36,19 +36,32 @@ def read_annotations(path: PathLike, options: ReadOptions | None = None) -> list
     timelines = _read_folder(path, options) if path.is_dir() else _read(path, options)
     if options.fps is not None:
         timelines = [timeline.in_seconds(options.fps) for timeline in timelines]
-    if options.track is None:
+    return on_track(timelines, options.track, path)
+
+
+def on_track(timelines: list[Timeline], track: str | None, path: Path) -> list[Timeline]:
+    """Keeps one track of the timelines that were read from `path`; with None, all."""
+    if track is None:
         return timelines
     tracks = sorted({track for timeline in timelines for track in timeline.tracks})
-    if options.track not in tracks and any(tracks):
-        raise ActlineError(f"{path} has no track '{options.track}'. Choose one of: {', '.join(map(repr, tracks))}.")
+    if track not in tracks and any(tracks):
+        raise ActlineError(f"{path} has no track '{track}'. Choose one of: {', '.join(map(repr, tracks))}.")
     # Annotations without tracks, such as the predictions that are scored against one tier, stay whole.
-    return [timeline.only(options.track) for timeline in timelines] if any(tracks) else timelines
+    return [timeline.only(track) for timeline in timelines] if any(tracks) else timelines
 
 
 def _read(path: Path, options: ReadOptions) -> list[Timeline]:
     timelines = read_file(path, options)
     check_count(path, sum(map(len, timelines)))
-    return _joined([(path, timeline) for timeline in timelines])
+    return _joined([(path, _respelled(timeline)) for timeline in timelines])
+
+
+def _respelled(timeline: Timeline) -> Timeline:
+    """Keeps `Background` from becoming an action beside the `background` of the gaps."""
+    spelled = {label: reserved_spelling(label) for label in timeline.labels}
+    if all(label == spelling for label, spelling in spelled.items()):
+        return timeline
+    return replace(timeline, segments=tuple(replace(s, label=spelled[s.label]) for s in timeline))
 
 
 def _read_folder(folder: Path, options: ReadOptions) -> list[Timeline]:

@@ -9,13 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from actline.errors import ActlineError
-from actline.formats.columns import COLUMNS, FRAMES, PEOPLE, REMARKS, is_time, unit_of
+from actline.formats.columns import COLUMNS, FRAMES, REMARKS, is_person, is_time, unit_of
 from actline.formats.options import ReadOptions
 from actline.formats.sheets import Sheet
-from actline.formats.table import Row, Table, find_tables, header_key, missing_header, write_table
+from actline.formats.table import Row, Table, find_tables, header_key, missing_header, table_bytes
 from actline.formats.text import BadRows, Companion
 from actline.formats.times import SECONDS_IN, decimal_mark, parse_number, parse_time
-from actline.names import video_name
+from actline.names import reserved_spelling, video_name
 from actline.timeline import BACKGROUND, MODEL_SOURCE, Segment, Timeline
 
 log = logging.getLogger(__name__)
@@ -52,22 +52,24 @@ def read_rows(table: Table, options: ReadOptions) -> list[Timeline]:
     extras = [n for n in table.headers if n not in COLUMNS and n not in REMARKS and not is_time(n)]
     track = "track" if "track" in table.headers else _changing_person(videos, extras)
     scored = all(_confidence(row) is not None for row in rows if row["confidence"])
-    if all(row["source"] in ("", MODEL_SOURCE) for row in rows):
+    sources = {row["source"].casefold() for row in rows}
+    if sources <= {"", MODEL_SOURCE}:
         extras = [name for name in extras if name != "source"]
+    if sources == {""} and "source" in table.headers:
+        scored = False  # somebody has accepted every prediction by clearing its source
     timelines = []
     for members in videos:
         segments = []
         for row in members:
             try:
-                start, end = clock.span(row)
+                start, end = (0, 0) if _says_only_watched(row) else clock.span(row)
                 confidence = _confidence(row) if scored and row["confidence"] else None
-                source = MODEL_SOURCE if row["source"] == MODEL_SOURCE else ""
+                source = MODEL_SOURCE if row["source"].casefold() == MODEL_SOURCE else ""
                 segments.append(Segment(start, end, _label(row), row[track], confidence, source, row.origin))
             except ActlineError as error:
                 problems.append(str(error))
         groups = {name: values.pop() for name in extras if len(values := _values(members, name)) == 1}
-        # A video without segments is written as one empty span of background.
-        segments = [s for s in segments if s.end or s.label != BACKGROUND]
+        segments = [s for s in segments if s.end or s.label != BACKGROUND or s.is_guess]
         timelines.append(Timeline(segments, members[0]["video"], None, FRAMES if clock.frames else "seconds", groups))
     if problems:
         raise BadRows(problems, timelines)
@@ -82,7 +84,7 @@ class Clock:
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.headers, self.options = table.headers, options
         self.names = ["start", "end" if "end" in table.headers else "duration"]
-        cells = [row[name] for row in table.rows for name in self.names]
+        cells = [row[name] for row in table.rows for name in self.names if row[name]]
         stated = [unit_of(name, table.headers[name]) for name in self.names]
         given = FRAMES if options.unit == FRAMES else SECONDS_IN.get(options.unit or "")
         shared = stated[0] or stated[1] or given or 1.0
@@ -137,6 +139,11 @@ class Clock:
         return seconds
 
 
+def _says_only_watched(row: Row) -> bool:
+    """A row of background without times says that its video was watched, even if it has no other row."""
+    return reserved_spelling(row["label"]) == BACKGROUND and not (row["start"] or row["end"] or row["duration"])
+
+
 def _by_video(rows: list[Row]) -> tuple[list[list[Row]], list[str]]:
     """Groups the rows. Where each name is written only once, as in merged cells, it holds for the rows below."""
     names = [row["video"] for row in rows if row["video"]]
@@ -158,7 +165,7 @@ def _values(rows: list[Row], name: str) -> set[str]:
 
 def _changing_person(videos: list[list[Row]], extras: list[str]) -> str:
     """Returns the column that tells several people in one video apart, which then gives the tracks."""
-    people = (name for name in extras if header_key(name).removesuffix("id") in PEOPLE)
+    people = (name for name in extras if is_person(name))
     return next((name for name in people if any(len(_values(rows, name)) > 1 for rows in videos)), "track")
 
 
@@ -167,7 +174,7 @@ def _label(row: Row) -> str:
         raise ActlineError(f"{row.origin}: the label is empty. Fill it in, or delete the row.")
     if _SPREADSHEET_ERROR.fullmatch(row["label"]):
         raise ActlineError(f"{row.origin}: the label is a spreadsheet's error, {row['label']}. Type it again as text.")
-    return row["label"]
+    return reserved_spelling(row["label"])
 
 
 def _confidence(row: Row) -> float | None:
@@ -188,8 +195,8 @@ def _refuse_unclear_ends(timelines: list[Timeline]) -> None:
         )
 
 
-def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
-    """Writes our table: CSV, or TSV or xlsx by the suffix."""
+def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes:
+    """Returns our table: CSV, or TSV or xlsx by the suffix. A video without segments gets an empty background."""
     pairs = [(t, s) for t in timelines for s in t.segments or [Segment(0, 0, BACKGROUND)]]
     optional = [name for name in _OURS[4:] if any(getattr(s, name) not in ("", None) for _, s in pairs)]
     groups = list(dict.fromkeys(n for t in timelines for n in t.groups if n not in _OURS[:4] + optional))
@@ -201,4 +208,4 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
         + [t.groups.get(name) for name in groups]
         for t, s in pairs
     )
-    write_table(path, ["video", *times, "label", *optional, *groups], rows)
+    return table_bytes(["video", *times, "label", *optional, *groups], rows, path.suffix)

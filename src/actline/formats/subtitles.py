@@ -9,14 +9,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from actline.errors import ActlineError, Problems
-from actline.files import write_text
 from actline.formats.times import parse_time
 from actline.timeline import MODEL_SOURCE, Segment, Timeline
 
 _TIMING = re.compile(r"([\d:.,]+)\s*-->\s*([\d:.,]+)(\s.*)?")
 _VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s([^<>]*)>")
 _TAG = re.compile(r"</?[A-Za-z\d][^<>]*>|\{\\[^{}]*\}")
-_VIDEO_NOTE = "NOTE actline video: "
+_VIDEO_NOTE, _DURATION_NOTE = "NOTE actline video: ", "NOTE actline duration: "
+# Players show a cue's text and not its name, so a guess says in both what it is.
+_GUESS = " (predicted)"
 
 
 def read(path: Path, text: str) -> list[Timeline]:
@@ -33,23 +34,29 @@ def read(path: Path, text: str) -> list[Timeline]:
         if start is None or end is None or end < start:
             problems.append(f"{origin}: '{lines[i][:80]}' is no time span. Write 00:01:02.500 --> 00:01:04.000.")
         elif label:
-            source = MODEL_SOURCE if re.fullmatch(rf"{MODEL_SOURCE}-\d+", lines[i - 1]) else ""
+            guessed = label.endswith(_GUESS) or re.fullmatch(rf"{MODEL_SOURCE}-\d+", lines[i - 1])
+            source, label = MODEL_SOURCE if guessed else "", label.removesuffix(_GUESS)
             segments.append(Segment(start, end, label, html.unescape(voice[1]) if voice else "", None, source, origin))
     if problems:
         raise Problems(problems)
-    video = next((line.removeprefix(_VIDEO_NOTE) for line in lines[:4] if line.startswith(_VIDEO_NOTE)), "")
-    return [Timeline(segments, html.unescape(video))]
+    return [Timeline(segments, html.unescape(_note(lines, _VIDEO_NOTE)), parse_time(_note(lines, _DURATION_NOTE)))]
 
 
-def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> None:
+def _note(lines: list[str], start: str) -> str:
+    return next((line.removeprefix(start) for line in lines[:6] if line.startswith(start)), "")
+
+
+def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes:
     (timeline,) = timelines
     blocks = ["WEBVTT", *([_VIDEO_NOTE + _escaped(timeline.video)] if timeline.video else [])]
+    if timeline.duration is not None and not timeline.is_watched:
+        blocks.append(_DURATION_NOTE + _clock(timeline.duration))
     for i, s in enumerate(timeline, 1):
         if "\n" in s.label:
             raise ActlineError(f"The label {s.label!r} has a line break, which {path} would lose. Rename it.")
         name, voice = f"{s.source}-{i}" if s.source else i, f"<v {_escaped(s.track)}>" if s.track else ""
-        blocks.append(f"{name}\n{_clock(s.start)} --> {_clock(s.end)}\n{voice}{_escaped(s.label)}")
-    write_text(path, "\n\n".join(blocks) + "\n")
+        blocks.append(f"{name}\n{_clock(s.start)} --> {_clock(s.end)}\n{voice}{_escaped(s.label)}{_GUESS * s.is_guess}")
+    return ("\n\n".join(blocks) + "\n").encode()
 
 
 def _escaped(text: str) -> str:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from actline.errors import ActlineError, Problems
-from actline.files import PathLike, atomic, write_text
+from actline.files import PathLike, write_bytes
 from actline.formats.sheets import Line, Sheet, read_sheets
 from actline.formats.text import NotAnnotations
 from actline.formats.times import parse_number, parse_time
@@ -187,19 +187,23 @@ def _without_notes(lines: list[Line], needed: Sequence[int]) -> list[Line]:
 
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Writes CSV, or TSV or xlsx by the suffix. Text stays text in a spreadsheet, and None is an empty cell."""
-    lines, suffix = itertools.chain([header], rows), Path(path).suffix.lower()
+    write_bytes(path, table_bytes(header, rows, Path(path).suffix.lower()))
+
+
+def table_bytes(header: Sequence[str], rows: Iterable[Sequence[object]], suffix: str) -> bytes:
+    """Returns the content of a table's file with this suffix."""
+    lines = itertools.chain([header], rows)
     if suffix == ".xlsx":
-        _write_workbook(path, lines)
-        return
+        return _workbook_bytes(lines)
     buffer = io.StringIO()
     writer = csv.writer(buffer, delimiter="\t" if suffix == ".tsv" else ",", lineterminator="\n")
     writer.writerows([f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in line] for line in lines)
     text = buffer.getvalue()
     # Excel needs the byte-order mark to see UTF-8; plain ASCII goes without, which suits scripts.
-    write_text(path, text if text.isascii() else f"\ufeff{text}")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def _write_workbook(path: PathLike, lines: Iterable[Sequence[object]]) -> None:
+def _workbook_bytes(lines: Iterable[Sequence[object]]) -> bytes:
     import openpyxl
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
@@ -216,8 +220,10 @@ def _write_workbook(path: PathLike, lines: Iterable[Sequence[object]]) -> None:
     buffer = io.BytesIO()
     book.save(buffer)
     # Without the time of saving, the same rows always give the same bytes.
-    with atomic(path) as temporary, zipfile.ZipFile(buffer) as saved, zipfile.ZipFile(temporary, "w") as archive:
+    undated = io.BytesIO()
+    with zipfile.ZipFile(buffer) as saved, zipfile.ZipFile(undated, "w") as archive:
         for name in saved.namelist():
             data = saved.read(name)
             data = re.sub(rb">\d{4}-[\d:TZ-]+<", b">1980-01-01T00:00:00Z<", data) if name.endswith("core.xml") else data
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return undated.getvalue()

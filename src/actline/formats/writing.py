@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from actline.errors import ActlineError
-from actline.files import PathLike
+from actline.files import PathLike, keep_copy, refuse_existing, would_change, write_bytes, write_text
+from actline.formats.frames import guess_mark
+from actline.formats.reading import read_annotations
 from actline.timeline import Timeline
 
 
@@ -64,6 +66,41 @@ def write_annotations(
         format: A name in `WRITERS`. By default, the suffix decides.
         fps: The rate of per-frame labels and of a Label Studio project. It also turns frame numbers into seconds.
     """
+    plan_file(timelines, Path(path), format, fps=fps).write()
+
+
+@dataclass(frozen=True)
+class PlannedFile:
+    """An annotation file that is not yet written.
+
+    Attributes:
+        marked: Whether it needs `frames.guess_mark` beside it.
+    """
+
+    path: Path
+    content: bytes
+    marked: bool
+
+    def check(self, *, overwrite: bool) -> None:
+        """Refuses to change a file that is there. Writing the same again is harmless."""
+        if would_change(self.path, self.content):
+            refuse_existing(self.path, overwrite=overwrite)
+
+    def write(self, *, named: bool = True) -> None:
+        """Writes it. Under a name that the user did not give, a person's labels that it replaces are kept."""
+        if not named and would_change(self.path, self.content) and not _holds_only_guesses(self.path):
+            keep_copy(self.path)
+        if self.marked:
+            write_text(guess_mark(self.path), f"{self.path.name} is a model's prediction. Delete this to accept it.\n")
+        write_bytes(self.path, self.content)
+        if not self.marked:
+            guess_mark(self.path).unlink(missing_ok=True)
+
+
+def plan_file(
+    timelines: Sequence[Timeline] | Timeline, path: Path, format: str | None = None, *, fps: float | None = None
+) -> PlannedFile:
+    """Makes the content of the file that `write_annotations` would write."""
     writer = writer_for(path, format)
     timelines = [timelines] if isinstance(timelines, Timeline) else list(timelines)
     if len(timelines) != 1 and not writer.many:
@@ -73,4 +110,13 @@ def write_annotations(
     units = {timeline.unit for timeline in timelines}
     if "frames" in units and (len(units) > 1 or not writer.frames):
         raise ActlineError(f"{path} needs times in seconds, and the labels count frames. Pass --fps.")
-    importlib.import_module(f"actline.formats.{writer.module}").write(timelines, Path(path), fps)
+    module = importlib.import_module(f"actline.formats.{writer.module}")
+    content = module.write(timelines, path.with_suffix(writer.suffix), fps)
+    return PlannedFile(path, content, writer.module == "frames" and any(s.is_guess for s in timelines[0]))
+
+
+def _holds_only_guesses(path: Path) -> bool:
+    try:
+        return not any(timeline.is_watched for timeline in read_annotations(path))
+    except ActlineError:
+        return False

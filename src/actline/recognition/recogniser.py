@@ -38,6 +38,7 @@ class Recogniser:
 
     def __init__(self, labels: Sequence[str], settings: ClipSettings, runtime: Runtime) -> None:
         self.labels, self.settings, self.runtime = list(labels), settings, runtime
+        self.videos: frozenset[str] = frozenset()  # the `video_mark` of each clip that it learned from
         self.network = S3D(
             channels=sum(settings.channels),
             classes=len(labels),
@@ -54,6 +55,7 @@ class Recogniser:
             recogniser = cls(card["labels"], ClipSettings.of(card["settings"]), runtime)
         except (KeyError, TypeError, AttributeError, ActlineError) as error:
             raise ActlineError(f"{Path(folder, CARD)} is damaged ({error}). Copy the model again.") from error
+        recogniser.videos = frozenset(card.get("videos", ()))
         load_weights(folder, recogniser.network)
         return recogniser
 

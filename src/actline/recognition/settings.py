@@ -11,7 +11,7 @@ class ClipSettings(View):
     """How a recogniser is built and trained."""
 
     preset: Literal["laptop", "paper"] = "laptop"
-    """Sets every other default: paper has the published sizes, and is the default with a GPU."""
+    """Sets every other default: paper has the published sizes."""
     modalities: tuple[str, ...] = ("heatmap", "limbs")
     """Any of heatmap (H), limbs (L), flow (OF) and rgb, or all. Add rgb where objects tell the actions apart."""
     generation: bool = False
@@ -93,10 +93,9 @@ class ClipSettings(View):
     """Batches averaged for one update; by default, one for each process."""
 
     @classmethod
-    def resolve(cls, given: dict[str, Any], *, gpu: bool) -> Self:
+    def resolve(cls, given: dict[str, Any]) -> Self:
         """Lays the given settings over their preset."""
-        preset = given.get("preset", "paper" if gpu else "laptop")
-        return cls.of(PAPER if preset == "paper" else {}, given)
+        return cls.of(PAPER if given.get("preset") == "paper" else {}, given)
 
     @model_validator(mode="after")
     def _fits_s3d(self) -> Self:

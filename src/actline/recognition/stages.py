@@ -33,15 +33,15 @@ _DOMAIN_STEPS_PER_EPOCH = 50
 class _Stage(Task):
     """Gives each network of a stage its optimiser and its schedule."""
 
-    def __init__(self, settings: ClipSettings, rates: Sequence[tuple[nn.Module, float]]) -> None:
+    def __init__(self, settings: ClipSettings, runtime: Runtime, rates: Sequence[tuple[nn.Module, float]]) -> None:
         keep_freed_memory()
-        self.settings, self._rates = settings, rates
+        self.settings, self.runtime, self._rates = settings, runtime, rates
         self.networks = nn.ModuleList(network for network, _ in rates)
         decay, paper = settings.weight_decay, settings.optimiser == "adam"
         self.optimisers = [
-            torch.optim.Adam(network.parameters(), rate, (0.5, 0.999), weight_decay=decay, foreach=True)
+            torch.optim.Adam(network.parameters(), rate, (0.5, 0.999), weight_decay=decay, foreach=runtime.foreach)
             if paper
-            else torch.optim.AdamW(network.parameters(), rate, (0.9, 0.99), weight_decay=decay, foreach=True)
+            else torch.optim.AdamW(network.parameters(), rate, (0.9, 0.99), weight_decay=decay, foreach=runtime.foreach)
             for network, rate in rates
         ]
 
@@ -50,7 +50,7 @@ class _Stage(Task):
             factor = min(0.05 + done / _RISE, (1 + math.cos(math.pi * done)) / 2)
             for optimiser, (network, rate) in zip(self.optimisers, self._rates, strict=True):
                 optimiser.param_groups[0]["lr"] = rate * factor
-                nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT, foreach=True)
+                nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT, foreach=self.runtime.foreach)
 
 
 class _Best(nn.Module):
@@ -78,7 +78,7 @@ class _ClassifierStage(_Stage):
         validation: Sequence[Example],
         rates: Sequence[tuple[nn.Module, float]],
     ) -> None:
-        super().__init__(recogniser.settings, rates)
+        super().__init__(recogniser.settings, recogniser.runtime, rates)
         self.recogniser, self.samples, self.validation = recogniser, samples, validation
         self.best = _Best(recogniser.network)
         self.networks.add_module("best", self.best)
@@ -129,7 +129,7 @@ class DomainStage(_Stage):
     def __init__(
         self, network: DomainClassifier, footage: Sequence[Footage], settings: ClipSettings, runtime: Runtime
     ) -> None:
-        super().__init__(settings, [(network, settings.generator_learning_rate)])
+        super().__init__(settings, runtime, [(network, settings.generator_learning_rate)])
         self.network, self.footage, self.runtime = network.train(), footage, runtime
         self.view = ClipSettings.of(settings.model_dump(), {"modalities": MODALITIES})
         self.epochs = math.ceil(settings.domain_steps / _DOMAIN_STEPS_PER_EPOCH)
@@ -155,7 +155,7 @@ class WarmUpStage(_Stage):
     name = "generator's warm-up"
 
     def __init__(self, generator: Generator, samples: Samples, runtime: Runtime) -> None:
-        super().__init__(samples.settings, [(generator, _WARM_UP_RATE)])
+        super().__init__(samples.settings, runtime, [(generator, _WARM_UP_RATE)])
         self.generator, self.samples, self.runtime, self.epochs = generator, samples, runtime, 1
 
     def batches(self, rng: Random) -> Sequence[Indices]:

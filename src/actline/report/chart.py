@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 from actline.errors import ActlineError
+from actline.metrics import whole
 from actline.timeline import BACKGROUND, Segment, Timeline, Unit
 
 _MOST_TICKS = 10
@@ -21,11 +22,11 @@ class Lane:
 
 @dataclass(frozen=True)
 class Chart:
-    """Truth above prediction, over the truth's extent, which is the time that is scored.
+    """Truth above prediction, over the whole recording.
 
     Attributes:
         predicted: The prediction within the extent, background included.
-        truth: The truth as it was given, if any.
+        truth: What people have said, if anything. A model's guesses among it are `UNLABELLED`.
     """
 
     video: str
@@ -41,6 +42,7 @@ class Chart:
             raise ActlineError(
                 f"{video or 'The video'} has truth in {truth.unit} and a prediction in {predicted.unit}. Pass --fps."
             )
+        truth = None if truth is None else whole(truth, predicted).as_truth()
         extent = (truth.extent if truth is not None else 0) or predicted.extent
         return cls(video, extent, predicted.unit, [s for s in predicted if s.start <= extent], truth)
 
@@ -92,7 +94,7 @@ def format_duration(time: float, unit: Unit) -> str:
 
 def _lanes(name: str, segments: list[Segment]) -> list[Lane]:
     tracks: dict[str, list[list[Segment]]] = {}
-    for segment in (s for s in segments if s.label != BACKGROUND):
+    for segment in (s for s in segments if s.label != BACKGROUND and (s.duration or s.is_action)):
         rows = tracks.setdefault(segment.track, [])
         row = next((row for row in rows if row[-1].end <= segment.start + 1e-6), None)
         if row is None:

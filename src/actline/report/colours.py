@@ -6,9 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from actline.timeline import BACKGROUND
+from actline.timeline import BACKGROUND, UNLABELLED
 
 BACKGROUND_COLOUR = "#d5d9df"
+_UNLABELLED_COLOUR = "#5b626e"
 # Neighbours differ in lightness as well as in hue, which keeps them apart for colour-blind readers.
 _FIRST = (
     *("#3f7fd6", "#f5a142", "#2a9d78", "#d9485f", "#a58be8", "#ead54e", "#64c7e3", "#93603f", "#f29bc4", "#8cc152"),
@@ -25,8 +26,11 @@ def colour(index: int) -> str:
 
 def label_colours(labels: Iterable[str]) -> dict[str, str]:
     """Colours the labels in alphabetical order. Background is always grey, and is always included, last."""
-    actions = sorted(set(labels) - {BACKGROUND})
-    return {label: colour(index) for index, label in enumerate(actions)} | {BACKGROUND: BACKGROUND_COLOUR}
+    labels = set(labels)
+    colours = {label: colour(index) for index, label in enumerate(sorted(labels - {BACKGROUND, UNLABELLED}))}
+    if UNLABELLED in labels:
+        colours[UNLABELLED] = _UNLABELLED_COLOUR
+    return colours | {BACKGROUND: BACKGROUND_COLOUR}
 
 
 def to_rgb(hexadecimal: str) -> tuple[int, int, int]:

@@ -24,3 +24,8 @@ def write_page(path: PathLike, template: str, *, title: str, **values: Any) -> N
 def _environment() -> Environment:
     loader = PackageLoader("actline.report")
     return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+
+def is_report(path: Path) -> bool:
+    """Says whether a file is a page that `write_page` wrote."""
+    return b'<p class="brand">actline</p>' in path.read_bytes()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from actline.files import PathLike, atomic
+from actline.files import SIGNATURE, PathLike, atomic
 from actline.report.chart import Chart
 from actline.report.colours import label_colours
 from actline.timeline import BACKGROUND, Segment, Timeline
@@ -58,7 +58,7 @@ def write_timeline_png(
             options = {"ncols": columns, "frameon": False, "borderpad": 0, "borderaxespad": 0, "handlelength": 1.1}
             figure.legend(patches, list(shown.values()), loc="upper left", bbox_to_anchor=corner, **options)
         with atomic(path) as temporary:
-            figure.savefig(temporary, format="png")
+            figure.savefig(temporary, format="png", metadata={"Comment": SIGNATURE})
 
 
 def _draw(axes: "Axes", chart: Chart, colours: dict[str, str]) -> None:

@@ -51,9 +51,9 @@ def write_report(
 
     present = {label for chart in charts for label in chart.labels}
     colours = label_colours({*labels, *present})
-    spent = {"Predicted": _spent(p.flattened(extent=c.extent) for p, c in zip(predicted, charts, strict=True))}
+    spent = {"Predicted": _spent((p, chart.extent) for p, chart in zip(predicted, charts, strict=True))}
     if truth is not None:
-        spent = {"Truth": _spent(timeline.flattened() for timeline in truth)} | spent
+        spent = {"Truth": _spent((chart.truth or Timeline(), chart.extent) for chart in charts)} | spent
     totals = {label: max(side[label].time for side in spent.values()) for label in {*present, BACKGROUND}}
     scored = [label for label in colours if scores and label in scores.classes]
     write_page(
@@ -77,9 +77,10 @@ def write_report(
     )
 
 
-def _spent(timelines: Iterable[Timeline]) -> dict[str, _Spent]:
+def _spent(timelines: Iterable[tuple[Timeline, float]]) -> dict[str, _Spent]:
     spent: dict[str, _Spent] = defaultdict(_Spent)
-    for segment in (segment for timeline in timelines for segment in timeline):
+    lanes = (t.only(track).flattened(extent=extent) for t, extent in timelines for track in t.tracks or [""])
+    for segment in (segment for lane in lanes for segment in lane):
         spent[segment.label].segments += 1
         spent[segment.label].time += segment.duration
     return spent

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from actline.errors import ActlineError
-from actline.files import PathLike
-from actline.formats.table import write_table
+from actline.files import PathLike, refuse_existing, would_change, write_bytes
+from actline.formats.table import table_bytes
 from actline.timeline import Timeline
 
 
@@ -28,7 +29,7 @@ def summarise(timeline: Timeline) -> list[ActionSummary]:
     return [ActionSummary(*key, len(d), sum(d), sum(d) / len(d)) for key, d in sorted(durations.items())]
 
 
-def write_summary(path: PathLike, timelines: Sequence[Timeline]) -> None:
+def write_summary(path: PathLike, timelines: Sequence[Timeline], *, overwrite: bool = True) -> None:
     """Writes a row for each video and action, as CSV, TSV or xlsx. An action that a video lacks gets a count of 0."""
     if len(units := {timeline.unit for timeline in timelines}) > 1:
         raise ActlineError(f"{path} would mix seconds and frames. Pass --fps.")
@@ -39,4 +40,8 @@ def write_summary(path: PathLike, timelines: Sequence[Timeline]) -> None:
     for timeline in timelines:
         found = {(a.label, a.track): [a.segments, round(a.total, 3), round(a.mean, 3)] for a in summarise(timeline)}
         rows += [[timeline.video, *key[: 1 + tracked], *found.get(key, [0, 0, None])] for key in actions]
-    write_table(path, ["video", "label", *["track"] * tracked, "count", f"total_{unit}", f"mean_{unit}"], rows)
+    header = ["video", "label", *["track"] * tracked, "count", f"total_{unit}", f"mean_{unit}"]
+    content = table_bytes(header, rows, Path(path).suffix.lower())
+    if would_change(Path(path), content):
+        refuse_existing(path, overwrite=overwrite)
+    write_bytes(path, content)

@@ -12,7 +12,7 @@ from dataclasses import replace
 from pydantic import BaseModel, ConfigDict
 
 from actline.errors import ActlineError
-from actline.timeline import BACKGROUND, MODEL_SOURCE, Segment, Timeline
+from actline.timeline import BACKGROUND, MODEL_SOURCE, UNLABELLED, Segment, Timeline
 
 
 class Conflict(ActlineError):
@@ -58,10 +58,20 @@ def by_source(segments: Iterable[Segment]) -> tuple[list[Segment], list[Segment]
 
 
 def opened(timeline: Timeline, track: str) -> Timeline:
-    """Marks all of a track as not reviewed if no person has labelled any of it, so that no gap passes as background."""
-    own, suggested = by_source(s for s in timeline.only(track) if s.duration)
-    gaps = [] if own else _without([_unknown(timeline, track)], suggested)
+    """Marks all of a track as not reviewed if nobody has looked at the video, so that no gap passes as background."""
+    if timeline.is_watched:
+        return timeline
+    timeline = timeline.where(lambda s: s.is_guess)
+    gaps = _without([_unknown(timeline, track)], timeline)
     return replace(timeline, segments=(*timeline, *gaps))
+
+
+def unreviewed(timeline: Timeline) -> Timeline:
+    """Turns `UNLABELLED` time, on each track that it holds for, into time that is still the model's."""
+    rest = timeline.where(lambda s: s.label != UNLABELLED)
+    lanes = (timeline.only(track) for track in rest.tracks or timeline.tracks)
+    marks = [replace(s, label=BACKGROUND, source=MODEL_SOURCE) for lane in lanes for s in lane if s.label == UNLABELLED]
+    return replace(rest, segments=(*rest, *_without(marks, rest)))
 
 
 def suggest(timeline: Timeline, predicted: Timeline, track: str) -> Timeline:
@@ -80,8 +90,8 @@ def suggest(timeline: Timeline, predicted: Timeline, track: str) -> Timeline:
 
 def reviewed_share(timeline: Timeline, track: str) -> float:
     """Returns how much of a track, from 0 to 1, is a person's."""
-    own, suggested = by_source(s for s in timeline.only(track) if s.duration)
-    return max(0, 1 - sum(s.duration for s in suggested) / timeline.extent) if own else 0
+    suggested = sum(s.duration for s in timeline.only(track) if s.is_guess)
+    return max(0, 1 - suggested / (timeline.extent or 1)) if timeline.is_watched else 0
 
 
 def _unknown(timeline: Timeline, track: str) -> Segment:

@@ -1,16 +1,19 @@
 """The videos and labels that a review begins with."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from actline.datasets.labels import find_labels
+from actline.datasets.coverage import stopping_early, without_the_rest
+from actline.datasets.labels import find_labels, mark_predictions
 from actline.errors import ActlineError
 from actline.formats import ReadOptions, read_annotations
 from actline.formats.text import NotAnnotations
 from actline.names import VIDEO_SUFFIXES, NameIndex, listing, named_files
+from actline.review.edits import unreviewed
 from actline.review.media import facts
-from actline.timeline import MODEL_SOURCE, Timeline
+from actline.timeline import NOT_LOOKED_AT, Timeline
 from actline.video import on_video_clock
 
 log = logging.getLogger(__name__)
@@ -28,7 +31,9 @@ def find_videos(path: Path) -> dict[str, Path]:
     raise ActlineError(f"{path} holds no videos. Give a video, or a folder of them.")
 
 
-def find_given(labels: Path | None, data: Path, videos: dict[str, Path], options: ReadOptions) -> dict[str, Timeline]:
+def find_given(
+    labels: Path | None, data: Path, videos: dict[str, Path], options: ReadOptions, unlabelled: str | None
+) -> dict[str, Timeline]:
     """Returns each labelled video's timeline, in seconds and with every track, from `labels` or the folder's own."""
     if labels:
         given = _read(labels, videos, options)
@@ -40,19 +45,28 @@ def find_given(labels: Path | None, data: Path, videos: dict[str, Path], options
         except NotAnnotations as error:  # such as a table of clips, which has no times
             log.warning("Starting without labels: %s", error)
             return {}
-    if predictions := [name for name, timeline in given.items() if _is_prediction(timeline)]:
+    return _with_unreviewed_time(
+        dict(zip(given, mark_predictions(list(given.values())), strict=True)), videos, unlabelled
+    )
+
+
+def _with_unreviewed_time(
+    given: dict[str, Timeline], videos: dict[str, Path], unlabelled: str | None
+) -> dict[str, Timeline]:
+    """Marks the time that the labels leave out, or that they did not reach, as not reviewed."""
+    whole = {}
+    for name, timeline in given.items():
+        with suppress(ActlineError):  # the page says what is wrong with the video
+            whole[name] = replace(timeline, duration=facts(videos[name]).duration)
+    partial = list(whole) if unlabelled == "ignore" else [] if unlabelled else stopping_early(whole)
+    if partial and unlabelled is None:
         log.warning(
-            "Every segment of %s has a confidence, so they are taken as a model's suggestions. "
-            "If they are a person's, remove the confidence column.",
-            listing(predictions, 5),
+            "The labels cover only a part of %s, so the rest is not yet reviewed. If nothing happens there, pass "
+            "--unlabelled background.",
+            listing(partial, 5),
         )
-    for name in predictions:
-        given[name] = replace(given[name], segments=tuple(replace(s, source=MODEL_SOURCE) for s in given[name]))
-    return given
-
-
-def _is_prediction(timeline: Timeline) -> bool:
-    return len(timeline) > 0 and all(s.confidence is not None and not s.source for s in timeline)
+    given = given | {name: without_the_rest(whole[name]) for name in partial}
+    return {name: unreviewed(timeline) for name, timeline in given.items() if timeline.segments != (NOT_LOOKED_AT,)}
 
 
 def _read(source: Path, videos: dict[str, Path], options: ReadOptions) -> dict[str, Timeline]:

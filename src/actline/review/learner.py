@@ -102,7 +102,8 @@ class Learner:
             recipe.pop("rate", None)
         numbers = (path.name.removeprefix(_PREFIX) for path in (store.folder / MODELS).glob(f"{_PREFIX}*"))
         name = f"{_PREFIX}{max(map(int, filter(str.isdecimal, numbers)), default=0) + 1}"
-        folder, settings = store.folder / MODELS / name, {**recipe, **self._settings, "track": store.track}
+        folder, settings = store.folder / MODELS / name, {**recipe, **self._settings}
+        settings |= {"track": store.track, "unlabelled": "background"}  # as the page shows it
         try:
             new = actline.train(self._data, folder, labels=store.folder / LABELS, **settings)
         except BaseException:

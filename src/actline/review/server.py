@@ -12,7 +12,7 @@ from typing import Any
 
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from actline.cache import cached
+from actline.cache import cached, holding
 from actline.errors import ActlineError
 from actline.files import PathLike
 from actline.formats import ReadOptions
@@ -72,11 +72,13 @@ def serving(
     options, path = ReviewOptions.of(settings), Path(videos)
     training = TrainOptions.of(read_config(config), options.given_to(RetrainOptions)).given()
     files, data = find_videos(path), path if path.is_dir() else path.parent
-    given = find_given(Path(labels) if labels else None, data, files, ReadOptions.of(options.given_to(ReadOptions)))
+    reading = ReadOptions.of(options.given_to(ReadOptions))
+    given = find_given(Path(labels) if labels else None, data, files, reading, options.unlabelled)
     if model:
         check_model(Path(model))
 
     with ExitStack() as stack:
+        stack.enter_context(holding())
         listener = stack.enter_context(_listen(options.port))
         store = stack.enter_context(closing(Store(Path(out) if out else _beside(path), files)))
         store.take_in(given)

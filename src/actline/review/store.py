@@ -18,13 +18,14 @@ from actline.files import find_files, write_text
 from actline.formats import read_annotations, write_annotations
 from actline.review.edits import by_source, opened, reviewed_share
 from actline.review.media import facts
-from actline.timeline import Timeline
+from actline.timeline import NOT_LOOKED_AT, Timeline
 
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 MANIFEST, LABELS = "review.json", "labels"
 _IN_MEMORY = 4
+_NEW = Timeline([NOT_LOOKED_AT])
 
 
 @dataclass
@@ -94,13 +95,11 @@ class Store:
 
     def survey(self, track: str | None) -> None:
         """Reads every stored video's labels and progress, and settles the track: the one asked for, or as before."""
-        shares: dict[str, dict[str, float]] = {}
+        stored = {name: timeline for name in self.videos if (timeline := self.stored(name)) is not None}
         labels, sizes = set[str](), Counter[str]()
-        for name in self.videos:
-            if (timeline := self.stored(name)) is not None:
-                shares[name] = {known: reviewed_share(timeline, known) for known in timeline.tracks}
-                labels.update(timeline.labels)
-                sizes.update(s.track for s in by_source(timeline)[0] if s.duration)
+        for timeline in stored.values():
+            labels.update(timeline.labels)
+            sizes.update(s.track for s in by_source(timeline)[0] if s.duration)
         if track is not None and sizes and track not in sizes:
             raise ActlineError(f"The labels have no track '{track}'. Choose one of: {', '.join(map(repr, sizes))}.")
         if track is None:
@@ -111,7 +110,7 @@ class Store:
                 log.info("A model learns the track '%s'. Choose another with --track.", track)
         self.track = track
         self.note(track=track)
-        self.summaries |= {name: Summary(share.get(track, 0)) for name, share in shares.items()}
+        self.summaries |= {name: Summary(reviewed_share(timeline, track)) for name, timeline in stored.items()}
         # A label that is no longer used, such as a typing mistake, is forgotten.
         self.note(labels=[label for label in self.labels if label in labels])
         self.add_labels(labels)
@@ -138,7 +137,7 @@ class Store:
             timeline = self._recent.pop(name, None)
             if timeline is None:
                 stored = self.stored(name)
-                timeline = opened(replace(Timeline() if stored is None else stored, duration=duration), self.track)
+                timeline = opened(replace(_NEW if stored is None else stored, duration=duration), self.track)
             self._recent = dict(list(self._recent.items())[1 - _IN_MEMORY :]) | {name: timeline}
             return timeline, self.summaries[name].revision
 

@@ -5,6 +5,7 @@ that look like something else, and slow drift.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from actline.segmentation.batches import Batch
+from actline.segmentation.lengths import Run
 from actline.segmentation.pool import Pool
 from actline.segmentation.settings import Recipe
 
@@ -20,16 +22,20 @@ _FEWEST_BATCHES = 10
 _LONGEST_BLEND = 12
 _ROWS_PER_KNOT = 6
 _DRIFT_BASIS = 32
+# How often an excerpt should show each kind of brief segment, at least.
+_RARE_IN_AN_EXCERPT = 0.25
 
 
 class Excerpts:
     """Draws excerpts of one length. An epoch has about as many rows as the data, and at least ten batches."""
 
-    def __init__(self, pool: Pool, recipe: Recipe) -> None:
+    def __init__(self, pool: Pool, recipe: Recipe, brief: Sequence[Sequence[Run]] = ()) -> None:
         self.pool, self.recipe = pool, recipe
         self.length = min(recipe.excerpt, max(32, round(max(map(len, pool.videos)) / pool.density)))
         parts = [video for video in pool.videos for _ in range(math.ceil(len(video) / pool.density / self.length))]
         self.parts = parts * math.ceil(_FEWEST_BATCHES * recipe.batch_size / len(parts))
+        excerpts_in_data = len(pool.rows) / pool.density / self.length
+        self._rare = [kind for kind in brief if len(kind) < _RARE_IN_AN_EXCERPT * excerpts_in_data]
 
     def draw(self, parts: list[range], rng: np.random.Generator) -> Batch:
         chosen = torch.from_numpy(np.stack([self._places(video, rng) for video in parts]))
@@ -52,7 +58,20 @@ class Excerpts:
             start = min(max(rng.uniform(-margin, room + margin), 0), room) + rng.uniform(0, step)
             pieces.append(video.start + np.minimum(start + step * np.arange(count), len(video) - 1).astype(np.int64))
             video, needed = self.parts[rng.integers(len(self.parts))], needed - count
-        return np.concatenate(pieces)
+        places = np.concatenate(pieces)
+        if self._rare and rng.random() < _RARE_IN_AN_EXCERPT * len(self._rare):
+            self._plant(places, self._rare[rng.integers(len(self._rare))], rng)
+        return places
+
+    def _plant(self, places: NDArray[np.int64], kind: Sequence[Run], rng: np.random.Generator) -> None:
+        """Puts a brief, rare segment anywhere in an excerpt. Else it is learned by its neighbours, or as a flaw."""
+        run = kind[int(rng.integers(len(kind)))]
+        rows = self.pool.rows_of(run.video, run.start, run.length)
+        step = self.pool.density * math.exp(self.recipe.stretch * rng.uniform(-1, 1))
+        chosen = rows.start + np.arange(rng.uniform(0, min(step, len(rows))), len(rows), step).astype(int)
+        chosen = chosen[: len(places) // 2]
+        start = rng.integers(len(places) - len(chosen) + 1)
+        places[start : start + len(chosen)] = chosen
 
     def _blended(self, rows: Tensor, rng: np.random.Generator) -> Tensor:
         """Mixes random spans with the features of any other training moment. Their labels stay."""

@@ -11,10 +11,13 @@ from actline.segmentation.adapting import adapted
 from actline.segmentation.batches import WholeVideos
 from actline.segmentation.decoding import switch_costs
 from actline.segmentation.excerpts import Excerpts
+from actline.segmentation.lengths import Lengths
+from actline.segmentation.losses import UNLABELLED
 from actline.segmentation.model import Model
 from actline.segmentation.pool import Example, Pool
 from actline.segmentation.settings import Recipe
 from actline.segmentation.task import SegmentationTask
+from actline.timeline import BACKGROUND
 from actline.training.device import Runtime, threads
 from actline.training.loop import fit
 
@@ -34,7 +37,8 @@ def fit_model(
 ) -> Model:
     """Trains a model. Its `recipe` has the values that were chosen from the data."""
     labels = [example.labels for example in examples]
-    recipe = adapted(recipe, labels, classes)
+    background = classes.index(BACKGROUND) if BACKGROUND in classes else UNLABELLED
+    recipe = adapted(recipe, labels, len(classes), background)
     torch.manual_seed(recipe.seed)
     model = Model(features=examples[0].load().shape[1], classes=len(classes), recipe=recipe)
     if recipe.standardise:
@@ -42,8 +46,8 @@ def fit_model(
     model.costs.copy_(torch.from_numpy(switch_costs(labels, len(classes))))
 
     stride = model.rows.stride
-    pool = Pool(examples, model.rows, step=max(1, stride // 4) if recipe.excerpt else stride)
-    source = Excerpts(pool, recipe) if recipe.excerpt else WholeVideos(pool)
+    pool = Pool(examples, model.rows, step=max(1, stride // 4) if recipe.excerpt else stride, folder=checkpoints)
+    source = Excerpts(pool, recipe, Lengths(labels, background).brief()) if recipe.excerpt else WholeVideos(pool)
     epochs = recipe.epochs or max(_FEWEST_EPOCHS, round(_UPDATES / math.ceil(len(source.parts) / recipe.batch_size)))
     batches_per_step = recipe.batches_per_step or runtime.processes
     model.recipe = Recipe.of(recipe.model_dump(), {"epochs": epochs, "batches_per_step": batches_per_step})

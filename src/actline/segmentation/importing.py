@@ -9,7 +9,7 @@ from torch import Tensor
 from actline.errors import ActlineError
 from actline.segmentation.model import Model
 from actline.segmentation.settings import Recipe
-from actline.training.folder import read_tensors
+from actline.training.folder import are_finite, read_tensors
 
 _PARTS = {
     "conv_out": "classify",
@@ -40,6 +40,8 @@ def import_model(checkpoint: Path, stride: int) -> Model:
             f"{checkpoint} is not the state dict of a DTGRM or an MS-TCN (at {str(error).splitlines()[0]}). "
             "Give the epoch-N.model file that their training saves."
         ) from error
+    if not are_finite(weights):
+        raise ActlineError(f"{checkpoint} has weights that are NaN or infinite. Give an earlier epoch's file.")
     return model.eval()
 
 

@@ -4,6 +4,7 @@ Activations are `(videos, frames, channels)`, so a 1×1 convolution is one matri
 Edge weights are `(neighbours, videos, frames)`, so their softmax runs along whole rows.
 """
 
+import functools
 from collections.abc import Sequence
 
 import torch
@@ -22,9 +23,23 @@ class Linear(nn.Linear):
 
     def forward(self, x: Tensor) -> Tensor:
         predicting = torch.is_inference_mode_enabled() and x.is_cpu and x.dtype == torch.float32
-        if predicting and x.numel() > _WORTH_ONEDNN and torch.backends.mkldnn.is_available():
-            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
+        if predicting and x.numel() > _WORTH_ONEDNN and _onednn_works():
+            return _onednn_linear(x, self.weight, self.bias)
         return super().forward(x)
+
+
+def _onednn_linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+
+
+@functools.cache
+def _onednn_works() -> bool:
+    """PyTorch keeps that product private, so it is used only if it is there and gives a known result."""
+    x, weight, bias = torch.arange(6.0).view(1, 2, 3), torch.arange(12.0).view(4, 3), torch.arange(4.0)
+    try:
+        return torch.equal(_onednn_linear(x, weight, bias), F.linear(x, weight, bias))
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 class Neighbourhood:

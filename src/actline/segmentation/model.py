@@ -5,6 +5,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from actline.errors import ActlineError
 from actline.segmentation.decoding import Floats, Viterbi, boundaries
 from actline.segmentation.layers import Past
 from actline.segmentation.network import Network
@@ -43,6 +44,11 @@ class Model(nn.Module):
             pieces = list(self.rows.of(values[first * stride : (start + window + reach) * stride]))
             output = self(pieces[0] if len(pieces) == 1 else torch.cat(pieces))
             result[start : start + window] = output[start - first :][:window].cpu().numpy()
+        if np.isnan(result).any():
+            raise ActlineError(
+                "The model's output is not a number: its weights are damaged, or the features are far too large. "
+                "Copy the model again, and check the features."
+            )
         return result
 
     def decoder(self) -> Viterbi:

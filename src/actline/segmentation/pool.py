@@ -1,15 +1,17 @@
 """The training data, as one table of rows on disk, so that memory doesn't grow with it."""
 
 import itertools
+import math
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from actline.cache import cache_folder
+from actline.files import naming_a_full_disk
 from actline.segmentation.rows import Rows
 
 
@@ -27,7 +29,7 @@ class Example:
 
 
 class Pool:
-    """All the training videos end to end, with a row every `step` frames.
+    """All the training videos end to end, with a row every `step` frames, in a nameless file in `folder`.
 
     Attributes:
         rows: `(rows, features)`.
@@ -36,16 +38,22 @@ class Pool:
         density: Rows here for each row that the network sees. More than one lets excerpts start anywhere and stretch.
     """
 
-    def __init__(self, examples: Sequence[Example], rows: Rows, step: int) -> None:
+    def __init__(self, examples: Sequence[Example], rows: Rows, step: int, folder: Path | None = None) -> None:
+        self._step, self._middle = step, rows.span // 2
         labels = []
-        with tempfile.TemporaryFile(dir=cache_folder()) as file:
+        with naming_a_full_disk(folder or tempfile.gettempdir()), tempfile.TemporaryFile(dir=folder) as file:
             for example in examples:
                 for piece in rows.of(example.load(), step):
                     file.write(piece.cpu().contiguous().numpy().data)
-                middles = np.arange(0, len(example.labels), step) + rows.span // 2
+                middles = np.arange(0, len(example.labels), step) + self._middle
                 labels.append(example.labels[np.minimum(middles, len(example.labels) - 1)])
             file.flush()
             self.rows = torch.from_numpy(np.memmap(file, np.float32, "r+").reshape(-1, len(rows.mean)))
         self.labels = torch.from_numpy(np.concatenate(labels))
         self.videos = [range(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(map(len, labels))])]
         self.density = rows.stride / step
+
+    def rows_of(self, video: int, start: int, length: int) -> range:
+        """Returns the rows whose middle frames are in a part of a video."""
+        first, stop = (max(math.ceil((frame - self._middle) / self._step), 0) for frame in (start, start + length))
+        return self.videos[video][first:stop]

@@ -19,17 +19,15 @@ from actline.formats.arrays import check_values, read_features
 from actline.names import FEATURE_SUFFIXES
 from actline.segmentation.model import Model
 from actline.segmentation.settings import Recipe
-from actline.timeline import Features, Segment, Timeline, to_seconds
-from actline.training.card import read_card
+from actline.timeline import MODEL_SOURCE, Features, Segment, Timeline, to_seconds
+from actline.training.card import ENCODER_FOLDER, read_card
 from actline.training.device import choose_device
-from actline.training.folder import load_weights, save_model
+from actline.training.folder import check_encoder_folder, load_weights, save_model
 
 if TYPE_CHECKING:
     from actline.segmentation.stream import Stream
 
 Source = PathLike | Features | ArrayLike
-
-ENCODER_FOLDER = "encoder"
 
 
 @dataclass(eq=False)
@@ -142,12 +140,13 @@ class Segmenter:
     def segment(self, start: int, end: int, label: int, confidence: float, *, rate: float | None) -> Segment:
         """Names a span of frames, in seconds if there is a rate."""
         since, until = (frame if rate is None else round(to_seconds(frame, rate), 6) for frame in (start, end))
-        return Segment(since, until, self.labels[label], confidence=round(confidence, 4))
+        return Segment(since, until, self.labels[label], confidence=round(confidence, 4), source=MODEL_SOURCE)
 
     def save(self, folder: PathLike) -> None:
         """Writes a self-contained model folder, replacing the model that is there."""
         kept = Path(folder, ENCODER_FOLDER)
         if self.encoder_folder and self.encoder_folder.resolve() != kept.resolve():
+            check_encoder_folder(Path(folder))
             with atomic(kept) as temporary:
                 copy_encoder(self.encoder_folder, temporary)
                 shutil.rmtree(kept, ignore_errors=True)

@@ -50,7 +50,7 @@ class SegmentationTask(Task):
 
     def before_update(self, done: float) -> None:
         if self.recipe.anneal:
-            torch.nn.utils.clip_grad_norm_(self.parameters, 1.0, foreach=self.runtime.device.type != "mps")
+            torch.nn.utils.clip_grad_norm_(self.parameters, 1.0, foreach=self.runtime.foreach)
             rising, falling = 0.04 + done / _WARM_UP, math.cos(math.pi / 2 * max(done - _WARM_UP, 0) / (1 - _WARM_UP))
             self.optimisers[0].param_groups[0]["lr"] = self.recipe.learning_rate * min(rising, falling**2)
 

@@ -1,14 +1,17 @@
 """A model's `model.json`, which is read without PyTorch."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
+from actline.cache import file_digest
 from actline.errors import ActlineError
 from actline.files import PathLike
 
 FORMAT_VERSION = 1
 CARD, WEIGHTS, CHECKPOINTS = "model.json", "model.safetensors", "checkpoints"
+ENCODER_FOLDER = "encoder"
 
 
 def read_card(folder: PathLike, kind: str | None = None) -> dict[str, Any]:
@@ -31,3 +34,13 @@ def read_card(folder: PathLike, kind: str | None = None) -> dict[str, Any]:
     if kind not in (None, found):
         raise ActlineError(f"{folder} is a {found}, and a {kind} is needed. Recognisers work with `actline clips`.")
     return card
+
+
+def is_card(path: Path) -> bool:
+    """Says whether a `model.json` is actline's, even if it is cut short."""
+    return re.match(rb'\s*\{\s*"format_version"', path.read_bytes()) is not None or path.stat().st_size == 0
+
+
+def video_mark(video: Path) -> str:
+    """Returns what a card records of a video that its model learned from: enough to know it again, and no more."""
+    return file_digest(video)[:16]

@@ -38,8 +38,16 @@ class Runtime:
     def seed(self, seed: int) -> None:
         """Seeds the CPU and this device. `torch.manual_seed` also visits absent devices, for a millisecond a call."""
         torch.default_generator.manual_seed(seed)
-        if self.device.type != "cpu":
-            getattr(torch, self.device.type).manual_seed(seed)
+        if self.device.type == "cuda":
+            with torch.cuda.device(self.device):
+                torch.cuda.manual_seed(seed)
+        elif self.device.type == "mps":
+            torch.mps.manual_seed(seed)
+
+    @property
+    def foreach(self) -> bool:
+        """Whether to update and clip all of a network's tensors in one call, which fails on MPS in PyTorch 2.11."""
+        return self.device.type != "mps"
 
     def autocast(self) -> AbstractContextManager[object]:
         """Runs the forward passes inside it in this precision."""
@@ -78,5 +86,6 @@ def _process_group(*, cpu: bool) -> Any:
 
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        with torch.cuda.device(device):
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,5 +1,6 @@
 """The model folder: `model.json`, `model.safetensors`, and checkpoints while it is being trained."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Iterator, Mapping
@@ -13,8 +14,8 @@ from filelock import FileLock, Timeout
 from torch import Tensor
 
 from actline.errors import ActlineError
-from actline.files import PathLike, atomic, write_text
-from actline.training.card import CARD, CHECKPOINTS, FORMAT_VERSION, WEIGHTS
+from actline.files import PathLike, atomic, refuse_foreign, write_text
+from actline.training.card import CARD, CHECKPOINTS, ENCODER_FOLDER, FORMAT_VERSION, WEIGHTS, is_card, read_card
 from actline.training.device import Runtime
 
 
@@ -29,20 +30,31 @@ def save_model(folder: PathLike, kind: str, card: Mapping[str, Any], weights: Ma
     """
     folder = Path(folder)
     data = safetensors.torch.save({name: tensor.detach().cpu().contiguous() for name, tensor in weights.items()})
+    _check_own(folder)
     with atomic(folder / WEIGHTS) as temporary:
         temporary.write_bytes(data)
         (folder / CARD).unlink(missing_ok=True)
-    full = {"format_version": FORMAT_VERSION, "kind": kind, **card}
+    full = {"format_version": FORMAT_VERSION, "kind": kind, **card, "weights_sha256": hashlib.sha256(data).hexdigest()}
     write_text(folder / CARD, json.dumps(full, indent=2, ensure_ascii=False) + "\n")
 
 
 def load_weights(folder: PathLike, network: torch.nn.Module) -> None:
-    """Puts a model's weights into a network."""
+    """Puts a model's weights into a network, unless they have changed since they were saved or are not finite."""
     path = Path(folder, WEIGHTS)
+    fault = ActlineError(f"{path} is missing, damaged or from another model. Copy the model again.")
     try:
-        network.load_state_dict(safetensors.torch.load_file(path))
+        data = path.read_bytes()
+        weights = safetensors.torch.load(data)
+        network.load_state_dict(weights)
     except (safetensors.SafetensorError, RuntimeError, FileNotFoundError) as error:
-        raise ActlineError(f"{path} is missing, damaged or from another model. Copy the model again.") from error
+        raise fault from error
+    changed = read_card(folder).get("weights_sha256") not in (None, hashlib.sha256(data).hexdigest())
+    if changed or not are_finite(weights):
+        raise fault
+
+
+def are_finite(weights: Mapping[str, Tensor]) -> bool:
+    return all(tensor.isfinite().all() for tensor in weights.values())
 
 
 def read_tensors(path: PathLike) -> Any:
@@ -122,12 +134,35 @@ def check_free(folder: PathLike, *, resume: bool = False, overwrite: bool = Fals
         and any(p.name != "lock" and p.name[0] != "." for p in checkpoints.iterdir())
     ):
         raise ActlineError(f"{checkpoints} holds files that are not actline's. Choose another --out.")
+    _check_own(folder)
     if overwrite or (resume and started):
         return
     if (folder / CARD).exists() or (folder / WEIGHTS).exists():
         raise ActlineError(f"{folder} already holds a model. Choose another --out, or pass --overwrite to replace it.")
     if started and any(checkpoints.glob("*.pt")):
         raise ActlineError(f"{folder} holds an unfinished run. Pass --resume to go on, or --overwrite to start again.")
+
+
+def check_encoder_folder(folder: Path) -> None:
+    """Raises if a model folder has an `encoder` that is not the copy which its model keeps."""
+
+    def is_kept(_: Path) -> bool:
+        return _was_saving(folder) or (
+            (folder / CARD).exists() and b'"encoder_included": true' in (folder / CARD).read_bytes()
+        )
+
+    refuse_foreign(folder / ENCODER_FOLDER, is_kept)
+
+
+def _check_own(folder: Path) -> None:
+    """Raises if a folder holds another program's model. Ours lacks its card only while a run is saving it."""
+    refuse_foreign(folder / CARD, is_card)
+    refuse_foreign(folder / WEIGHTS, lambda _: (folder / CARD).exists() or _was_saving(folder))
+
+
+def _was_saving(folder: Path) -> bool:
+    """Says whether a run got as far as a checkpoint here, having found the folder free."""
+    return any(any((run / CHECKPOINTS).glob("*.pt")) for run in (folder, folder.parent))
 
 
 def _wait_for_all(runtime: Runtime) -> None:

@@ -19,7 +19,7 @@ import torch
 from torch import Tensor, nn
 
 from actline.errors import ActlineError
-from actline.files import atomic
+from actline.files import write_bytes
 from actline.progress import progress
 from actline.training.device import Runtime
 from actline.training.folder import read_tensors
@@ -144,8 +144,7 @@ def _save(task: Task, losses: list[float], path: Path) -> None:
     optimisers = [optimiser.state_dict() for optimiser in task.optimisers]
     buffer = io.BytesIO()  # PyTorch reports a full disk as a RuntimeError; Python names the cause
     torch.save({"losses": losses, "networks": task.networks.state_dict(), "optimisers": optimisers}, buffer)
-    with atomic(path) as temporary:
-        temporary.write_bytes(buffer.getbuffer())
+    write_bytes(path, buffer.getbuffer())
 
 
 def _restore(task: Task, path: Path) -> list[float]:

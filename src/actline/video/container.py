@@ -1,7 +1,9 @@
 """A video file as FFmpeg opens it: its packets, its clock, and what its header says."""
 
+import re
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -15,6 +17,16 @@ from actline.files import PathLike
 
 MAX_PIXELS = 16384 * 8192
 MAX_DURATION_S = 7 * 24 * 3600
+STALLED_S = 5
+"""A live source that sends nothing for this long has broken off."""
+
+_OPENING_S = 15
+# AVFoundation asks for 29.97 frames a second unless told otherwise, and Mac cameras refuse that.
+_CAMERA_OPTIONS = {"avfoundation": {"framerate": "30"}}
+
+
+class BrokenOff(ActlineError):
+    """A live source stalled, or its connection failed. The message is only the reason."""
 
 
 class Clock:
@@ -41,12 +53,18 @@ def open_video(
     """Opens a file and its video stream. Only with `live` may FFmpeg reach a device or the network."""
     if not live and not Path(source).is_file():
         raise ActlineError(f"{source} does not exist, or is not a file.")
-    address, options = (str(source), {}) if live else (f"file:{source}", {"protocol_whitelist": "file"})
     try:
-        container = av.open(address, "r", container_format, options=options)
+        if live:
+            options = _CAMERA_OPTIONS.get(container_format or "")
+            container = av.open(str(source), "r", container_format, options, timeout=(_OPENING_S, STALLED_S))
+        else:
+            container = av.open(f"file:{source}", "r", container_format, {"protocol_whitelist": "file"})
     except (av.FFmpegError, ValueError) as error:
         reason = getattr(error, "strerror", error)
-        raise ActlineError(f"{source} cannot be read as a video ({reason}). Check that it plays.") from error
+        raise ActlineError(
+            f"{public_name(source)} cannot be read as a video ({reason}). Check that it plays."
+        ) from None
+    source = public_name(source)
     with container:
         # The first video stream is the one that players open; cover art is a video stream too.
         stream = next((s for s in container.streams.video if not s.disposition & Disposition.attached_pic), None)
@@ -58,15 +76,35 @@ def open_video(
         yield container, stream
 
 
-def packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet | None]:
-    """Yields the packets up to the end or the break in the file, then None, which drains a decoder."""
-    with suppress(av.FFmpegError):
-        for packet in container.demux(stream):
-            if container.format.name == "avi":
-                packet.pts = packet.dts
-            if packet.size:
-                yield packet
+def packets(container: InputContainer, stream: VideoStream, live: bool = False) -> Iterator[av.Packet | None]:
+    """Yields the packets up to the end or the break in the file, then None, which drains a decoder.
+
+    Raises:
+        BrokenOff: After that None, if a live source did not come to an orderly end.
+    """
+    fault, heard = "", time.monotonic()
+    while True:
+        try:
+            for packet in container.demux(stream):
+                heard = time.monotonic()
+                if container.format.name == "avi":
+                    packet.pts = packet.dts
+                if packet.size:
+                    yield packet
+        except av.FFmpegError as error:
+            if isinstance(error, BlockingIOError) and time.monotonic() - heard < STALLED_S:
+                time.sleep(0.005)  # a Mac's camera has no frame yet
+                continue
+            fault = str(error.strerror)
+        break
     yield None
+    if live and fault:
+        raise BrokenOff(fault)
+
+
+def public_name(source: PathLike) -> str:
+    """Names a file or an address for messages, without the user and the password that an address may hold."""
+    return re.sub(r"(?<=://)[^/]*@", "", str(source))
 
 
 def origin(container: InputContainer) -> float:

@@ -1,5 +1,7 @@
-"""What a video holds, found without decoding it."""
+"""What a video holds, found without decoding it where its packets tell."""
 
+import itertools
+import math
 from array import array
 from dataclasses import dataclass, replace
 
@@ -10,6 +12,8 @@ from actline.files import PathLike
 from actline.timeline import Timeline
 from actline.video.container import Clock, check_duration, missing_time, open_video, orientation, packets
 from actline.video.reader import VideoReader
+
+_FRAMES_CHECKED = 6
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class VideoInfo:
 
 
 def probe(path: PathLike) -> VideoInfo:
-    """Reads a video's facts. It goes through the whole file, but decodes only the first frame."""
+    """Reads a video's facts. It goes through the whole file, but as a rule decodes only the first frames."""
     edges, reader = frame_edges(path), VideoReader(path)
     with open_video(path) as (container, stream):
         first = next(reader.spans(container, stream))[2]
@@ -56,23 +60,46 @@ def probe(path: PathLike) -> VideoInfo:
 
 
 def frame_edges(path: PathLike) -> NDArray[np.float64]:
-    """Returns the time at which each frame appears, and then the time at which the last one ends. Decodes nothing."""
+    """Returns the time at which each frame appears, and then the time at which the last one ends.
+
+    The times are those of the packets, if the first frames bear out that each packet is one frame. Packets before the
+    first frame, which a recording that starts between keyframes has, are none. Any other video is decoded whole.
+    """
+    with open_video(path) as (container, stream):
+        spans = itertools.islice(VideoReader(path).spans(container, stream), _FRAMES_CHECKED)
+        decoded = [start for start, _, _ in spans]
+    edges, damaged = _packet_edges(path)
+    edges = edges[np.searchsorted(edges, decoded[0] - 1e-6) :]
+    starts = edges[:-1][:_FRAMES_CHECKED]
+    if not damaged and len(starts) == len(decoded) and np.allclose(starts, decoded, rtol=0, atol=1e-3):
+        return edges
+    with open_video(path) as (container, stream):
+        stream.codec_context.thread_type = "AUTO"
+        times = np.array([(start, end) for start, end, _ in VideoReader(path).spans(container, stream)])
+    return np.append(times[:, 0], times[-1, 1])
+
+
+def _packet_edges(path: PathLike) -> tuple[NDArray[np.float64], bool]:
+    """Returns the packets' times and their end, and whether any but the last is marked as damaged."""
     with open_video(path) as (container, stream):
         clock, tick = Clock(container, stream), float(stream.time_base or 0)
-        starts, end = array("d"), 0.0
+        starts, end, first_damaged = array("d"), 0.0, math.inf
         for packet in packets(container, stream):
             if packet is not None and not packet.is_discard:
                 starts.append(clock.time(None if packet.pts is None else packet.pts * tick))
                 end = max(end, starts[-1] + (packet.duration * tick if packet.duration else clock.step))
+                if packet.is_corrupt:
+                    first_damaged = min(first_damaged, len(starts))
     check_duration(path, end)
-    return np.append(np.sort(starts), end)
+    return np.append(np.sort(starts), end), first_damaged < len(starts)
 
 
 def on_video_clock(labels: Timeline, path: PathLike) -> Timeline:
     """Takes frame numbers that came without a rate as the video's own frames, at their true times."""
     if labels.unit == "seconds":
         return labels
-    edges = [0.0, *frame_edges(path)[1:].round(6).tolist()]
+    edges = frame_edges(path).round(6).tolist()
+    edges[0] = 0.0  # the first frame is on the screen from the start
     frames = len(edges) - 1
 
     def seconds(frame: float) -> float:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from actline.errors import ActlineError
 from actline.files import PathLike
 from actline.timeline import to_frame
-from actline.video.container import Clock, check_duration, missing_time, open_video, orientation, packets
+from actline.video.container import Clock, check_duration, missing_time, open_video, orientation, packets, public_name
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +46,7 @@ class VideoReader:
     Attributes:
         duration: Seconds read so far; after the last frame, the video's length.
         damage: After the last frame, what was lost from a damaged file, or "".
+        has_end: Once it is open, whether the source is of a known size, as a file is and a camera is not.
 
     Example:
         for time_s, image in VideoReader("walk.mp4", rate=5, short_side=128): ...
@@ -64,11 +65,13 @@ class VideoReader:
         self.source, self.rate, self.short_side, self.grey = source, rate, short_side, grey
         self.live, self.container_format = live, container_format
         self.duration, self.damage = 0.0, ""
+        self.has_end = False
         self._reformatter = VideoReformatter()
 
     def __iter__(self) -> Iterator[Frame]:
         with open_video(self.source, self.live, self.container_format) as (container, stream):
             stream.codec_context.thread_type = "SLICE" if self.live else "AUTO"
+            self.has_end = (container.size or 0) > 0
             row = 0
             for start, end, frame in self.spans(container, stream):
                 self.duration = end
@@ -78,7 +81,7 @@ class VideoReader:
                     yield from itertools.repeat(Frame(start, self.picture(frame, stream)), stop - row)
                     row = stop
         if self.damage:
-            log.warning("%s: %s", self.source, self.damage)
+            log.warning("%s: %s", public_name(self.source), self.damage)
 
     def spans(self, container: InputContainer, stream: VideoStream) -> Iterator[tuple[float, float, av.VideoFrame]]:
         """Yields each frame with the times between which it is on the screen."""
@@ -92,7 +95,9 @@ class VideoReader:
                 yield since, time_s, shown
             shown, since = frame, time_s
         if shown is None:
-            raise ActlineError(f"{self.source}: no frame could be decoded. Check that it plays, or copy it again.")
+            raise ActlineError(
+                f"{public_name(self.source)}: no frame could be decoded. Check that it plays, or copy it again."
+            )
         end = since + (float(shown.duration * shown.time_base) if shown.duration and shown.time_base else clock.step)
         if not self.live and (missing := missing_time(container, stream, end)):
             self.damage = f"cut short: {end:.2f} s of {end + missing:.2f} s could be decoded, and that part is used."
@@ -102,7 +107,7 @@ class VideoReader:
         self.damage = ""
         # AVI has no display times, so its frames, which come out in display order, take its packets' times in turn.
         in_turn: deque[int | None] = deque()
-        for packet in packets(container, stream):
+        for packet in packets(container, stream, self.live):
             if packet is not None and container.format.name == "avi":
                 in_turn.append(packet.pts)
             try:

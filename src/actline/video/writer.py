@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actline.errors import ActlineError
-from actline.files import PathLike, atomic
+from actline.files import SIGNATURE, PathLike, atomic
 from actline.video.reader import Frame
 
 _TICK = Fraction(1, 90_000)
@@ -29,6 +29,7 @@ def write_video(path: PathLike, frames: Iterable[Frame | NDArray[np.uint8]], fps
     if first is None:
         raise ActlineError(f"There are no frames to write to {path}.")
     with atomic(path) as temporary, av.open(f"file:{temporary}", "w") as container:
+        container.metadata["comment"] = SIGNATURE
         options = {"crf": str(crf), "preset": "veryfast", "bf": "0"}
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
         encoder = stream.codec_context

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from actline.cache import file_digest, key_digest
+from actline.cache import file_digest, holding, key_digest
+from actline.datasets.splits import Split, refuse_copies
 from actline.errors import ActlineError, require
 from actline.files import PathLike
 from actline.formats.clips import TEST, VALIDATION, Clip, ClipOptions, read_clips, select
@@ -22,8 +23,8 @@ from actline.recognition.samples import Example, Samples
 from actline.recognition.settings import ClipSettings
 from actline.recognition.stages import ClassifierStage, DomainStage, JointStage, WarmUpStage
 from actline.settings import read_config
-from actline.training.card import CARD, WEIGHTS, read_card
-from actline.training.device import Runtime, choose_device
+from actline.training.card import CARD, WEIGHTS, is_card, read_card, video_mark
+from actline.training.device import Runtime
 from actline.training.folder import check_free, is_finished, load_weights, save_model, training_run
 from actline.training.loop import Task, fit
 from actline.workflows.clips_footage import mostly_nobody, prepare_all, training_footage
@@ -46,11 +47,7 @@ class Plan:
         """Reads a data set, and splits it. `given` holds `ClipSettings` and `ClipOptions`."""
         options = ClipOptions.of({key: value for key, value in given.items() if key in ClipOptions.model_fields})
         chosen = {key: value for key, value in given.items() if key not in ClipOptions.model_fields}
-        settings = ClipSettings.resolve(chosen, gpu=choose_device(str(given.get("device", "auto"))).type == "cuda")
-        if "preset" not in given and settings.preset == "laptop":
-            log.info(
-                "Without a CUDA GPU, the preset is laptop: MMGen with small networks. --preset paper is full size."
-            )
+        settings = ClipSettings.resolve(chosen)
         clips = read_clips(data, options)
         if not options.names_split:
             if tests := sum(clip.split == TEST for clip in clips):
@@ -68,9 +65,17 @@ class Plan:
             )
         if unseen := sorted({clip.label for clip in held} - labels):
             raise ActlineError(f"All clips of {listing(unseen)} are held out for validation. Hold out others.")
+        refuse_copied_clips(train, held)
         return cls(settings, train, held)
 
 
+def refuse_copied_clips(train: Sequence[Clip], test: Sequence[Clip]) -> None:
+    """Raises if a clip that is to be scored has the content of one that is trained on."""
+    sides = [{str(clip.path): clip.path for clip in clips if clip.path.is_file()} for clips in (train, test)]
+    refuse_copies(Split(list(sides[0]), list(sides[1])), sides[0] | sides[1])
+
+
+@holding()
 def train_clips(
     data: PathLike,
     out: PathLike,
@@ -103,6 +108,7 @@ def train_clips(
     return run_plan(plan, Path(out), resume=resume, overwrite=overwrite)
 
 
+@holding()
 def run_plan(
     plan: Plan, out: Path, *, resume: bool, overwrite: bool, first: Path | None = None, domains: Path | None = None
 ) -> Recogniser:
@@ -113,6 +119,7 @@ def run_plan(
         check_free(out, resume=resume, overwrite=overwrite)
     if settings.generation:
         require("timm", "clips")
+        check_free(out / GENERATOR, overwrite=True)
     labels = sorted({clip.label for clip in plan.train})
     footage, counts = training_footage(plan.train + plan.validation, settings)
     train, validation = (
@@ -124,6 +131,7 @@ def run_plan(
             f"No clip of {listing(lost)} can be used. Repair them, pass --only 'label!={lost[0]}', or, if they show no "
             "whole person, pass --modalities flow rgb."
         )
+    learned = [clip.path for clip in plan.train + plan.validation if clip.name in footage]
     log.info("Training on %d clips of %d classes; %d are for validation.", len(train), len(labels), len(validation))
 
     identity = settings.model_dump(mode="json", exclude={"device"}) | {
@@ -153,7 +161,7 @@ def run_plan(
                 out,
                 recogniser,
                 generator if settings.generation else None,
-                {"clips": counts, "run": key_digest(identity)},
+                {"clips": counts, "run": key_digest(identity), "videos": sorted(map(video_mark, learned))},
             )
     # It predicts as it will when it is loaded.
     recogniser.runtime = Runtime(runtime.device)
@@ -195,7 +203,7 @@ def _fit(task: Task, settings: ClipSettings, runtime: Runtime, checkpoints: Path
 def _save(out: Path, recogniser: Recogniser, generator: Generator | None, facts: Mapping[str, Any]) -> None:
     if generator is not None:
         save_model(out / GENERATOR, GENERATOR, {}, generator.state_dict())
-    elif (out / GENERATOR / CARD).is_file():
+    elif (out / GENERATOR / CARD).is_file() and is_card(out / GENERATOR / CARD):
         for stale in (CARD, WEIGHTS):
             (out / GENERATOR / stale).unlink(missing_ok=True)
     card = {"labels": recogniser.labels, "settings": recogniser.settings.model_dump(mode="json"), **facts}

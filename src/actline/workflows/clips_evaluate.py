@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from actline.cache import holding
 from actline.errors import ActlineError
 from actline.files import PathLike, refuse_existing
 from actline.formats.clip_predictions import NOBODY, SHORT, UNREADABLE, Prediction, read_predictions
@@ -14,6 +15,7 @@ from actline.formats.clips import TEST, Clip, ClipOptions, read_clips
 from actline.names import VIDEO_SUFFIXES, NameIndex, listing, named_inputs
 from actline.progress import track
 from actline.recognition.scores import Accuracy, accuracy
+from actline.training.card import video_mark
 
 if TYPE_CHECKING:
     from actline.recognition.recogniser import Recogniser
@@ -124,6 +126,8 @@ def score_clips(recogniser: "Recogniser", clips: Sequence[Clip]) -> Evaluation:
         log.warning(
             "The model was not trained on %s, so those clips count as wrong. %s omits them.", listing(unknown), hint
         )
+    if seen := [clip.name for clip in clips if clip.path.is_file() and video_mark(clip.path) in recogniser.videos]:
+        log.warning("The model has learned from %d of these clips, which flatters it: %s.", len(seen), listing(seen, 5))
     predictions = _predict(recogniser, {clip.name: clip.path for clip in clips})
     return Evaluation.of([p._replace(truth=clip.label) for p, clip in zip(predictions, clips, strict=True)])
 
@@ -134,6 +138,7 @@ def _loaded(model: "PathLike | Recogniser", device: str) -> "Recogniser":
     return model if isinstance(model, Recogniser) else Recogniser.load(model, device)
 
 
+@holding()
 def _predict(recogniser: "Recogniser", videos: Mapping[str, Path]) -> list[Prediction]:
     from actline.workflows.clips_footage import notice, prepare_all
 

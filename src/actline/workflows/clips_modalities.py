@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from actline.files import PathLike, refuse_existing
+from actline.cache import holding
+from actline.files import PathLike, keep_copy, refuse_existing, refuse_foreign
 from actline.formats.poses import find_poses, write_poses
 from actline.modalities.footage import prepare
 from actline.modalities.preview import preview_frames
@@ -42,8 +43,10 @@ def _for_each(
     return [path for _, path in run_jobs(work, jobs, "Reading the videos", workers)]
 
 
+@holding()
 def _preview(view: View, job: _Job) -> Path:
     video, target = job
+    refuse_foreign(target)
     write_video(target, preview_frames(prepare(video, view, find_poses(video)), view), view.rate or probe(video).fps)
     return target
 
@@ -52,5 +55,7 @@ def _poses(job: _Job) -> Path:
     video, target = job
     joints, info = estimate_poses(video), probe(video)
     joints[..., :2] *= min(info.width, info.height)
+    if target.exists():
+        keep_copy(target)
     write_poses(target, joints)
     return target

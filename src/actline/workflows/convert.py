@@ -6,8 +6,8 @@ from typing import Any
 
 from actline.errors import ActlineError
 from actline.files import PathLike, refuse_existing
-from actline.formats import ReadOptions, read_annotations, write_annotations
-from actline.formats.writing import WRITERS, writer_for
+from actline.formats import ReadOptions, read_annotations
+from actline.formats.writing import WRITERS, plan_file, writer_for
 from actline.names import video_name
 
 
@@ -39,10 +39,11 @@ def convert(
         files = [(target, timelines)]
     if len({str(path).casefold() for path, _ in files}) < len(files):
         raise ActlineError(f"Two videos in {source} would get the same file name. Rename one, or write one CSV file.")
-    for path, _ in files:
-        refuse_existing(path, overwrite=overwrite)
-    for path, members in files:
-        write_annotations(members, path, format, fps=settings.fps)
+    planned = [plan_file(members, path, format, fps=settings.fps) for path, members in files]
+    for file in planned:
+        refuse_existing(file.path, overwrite=overwrite)
+    for file in planned:
+        file.write(named=file.path == target)
     return [path for path, _ in files]
 
 

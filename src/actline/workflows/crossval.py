@@ -9,10 +9,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from actline.cache import cache_folder
 from actline.datasets.dataset import Dataset, open_dataset
 from actline.datasets.options import DataOptions
-from actline.datasets.splits import Split, choose_split
+from actline.datasets.splits import Split, choose_split, refuse_copies
 from actline.errors import ActlineError, Problems, problems_of
 from actline.files import PathLike
 from actline.segmentation.settings import Recipe
@@ -56,7 +55,8 @@ def crossval(
 ) -> CrossValidation:
     """Trains and scores on every split of every data folder.
 
-    The splits are one for each value of `group`; else those in the folder's `splits`; else five folds of the videos.
+    The splits are one for each value of `group`; else those in the folder's `splits`; else one for each person that
+    the labels name; else five folds of the videos.
 
     Args:
         data: One data folder or several.
@@ -82,16 +82,20 @@ def crossval(
         raise Problems(problems or ["Give at least one data folder."])
 
     jobs: dict[str, _Fold] = {}
+    folds_before = 0
     for dataset in datasets:
         for number in dataset.splits if split is None else [split]:
             chosen = choose_split(dataset.splits, number, dataset.root)
             if not chosen.train or not chosen.test:
                 raise ActlineError(f"Split {number} of {dataset.root} needs a video to train on and another to test.")
+            refuse_copies(chosen, {name: recording.path for name, recording in dataset.recordings.items()})
             name = f"{dataset.root}: {chosen.title or f'split {number}'}"
-            jobs[name] = _Fold(dataset, chosen, name, f"fold{len(jobs) + 1}")
+            place = number if len(datasets) == 1 else folds_before + list(dataset.splits).index(number) + 1
+            jobs[name] = _Fold(dataset, chosen, name, f"fold{place}")
+        folds_before += len(dataset.splits)
     if not workers.share(jobs):
         raise ActlineError(f"Shard {workers.shard} has no fold, since there are only {len(jobs)}.")
-    with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         # On Ray, a fold whose worker died goes on from its checkpoint.
         resume, folder = resume or (bool(workers.ray) and not overwrite), Path(out or scratch).resolve()
         work = partial(_run_fold, out=folder, options=options, report=bool(out), resume=resume, overwrite=overwrite)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from actline.datasets.dataset import open_dataset
 from actline.datasets.splits import Split
-from actline.files import PathLike, refuse_existing, write_text
+from actline.files import PathLike, refuse_existing, refuse_foreign, write_text
 from actline.report import write_timeline_png
+from actline.report.page import is_report
 from actline.synth.demo import draw_demo
 from actline.workflows.evaluate import Comparison
 from actline.workflows.options import TrainOptions
@@ -22,9 +23,10 @@ def demo(out: PathLike = "actline-demo") -> Comparison:
     """Draws videos into `out/videos`, trains `out/model` on some, and reports on the rest in `out/report.html`."""
     folder = Path(out)
     if not (folder / _MARK).exists():
-        for name in ("videos", "model", REPORT):
+        for name in ("videos", "model"):
             refuse_existing(folder / name, overwrite=False, remedy="Choose another --out.")
         write_text(folder / _MARK, "")
+    refuse_foreign(folder / REPORT, is_report)
     if not (folder / "videos" / "labels.csv").exists():
         log.info("Drawing %d videos.", _VIDEOS)
         draw_demo(folder / "videos", _VIDEOS, 0)
@@ -37,5 +39,6 @@ def demo(out: PathLike = "actline-demo") -> Comparison:
     assert comparison is not None
     comparison.write_report(folder / REPORT, "actline demo")
     for truth, predicted in zip(comparison.truth, comparison.predicted, strict=True):
-        write_timeline_png(folder / f"{truth.video}.png", predicted, truth, labels=segmenter.labels)
+        refuse_foreign(picture := folder / f"{truth.video}.png")
+        write_timeline_png(picture, predicted, truth, labels=segmenter.labels)
     return comparison

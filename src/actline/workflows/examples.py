@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 
 from actline.datasets.dataset import Dataset
 from actline.datasets.recording import Recording
+from actline.datasets.splits import Split, refuse_copies
 from actline.encoders.extraction import feature_file
 from actline.encoders.registry import DEFAULT, load_encoder
 from actline.errors import ActlineError
-from actline.formats.arrays import read_features
+from actline.formats.arrays import read_facts, read_features
 from actline.names import listing
 from actline.segmentation.losses import UNLABELLED
 from actline.segmentation.pool import Example
-from actline.timeline import MODEL_SOURCE, Features, Segment, to_frame
+from actline.timeline import BACKGROUND, Features, Segment, to_frame
 from actline.workflows.options import EncoderOptions
 from actline.workflows.workers import run_jobs
 
@@ -53,6 +54,17 @@ class FeatureSet:
             )
         return cls(dataset, paths, first.rate, first.encoder, named.folder if named else None)
 
+    def refuse_leaks(self, split: Split) -> None:
+        """Raises if a test video trained the encoder, or has the pictures of a training video in another file."""
+        if seen := [name for name in split.test if read_facts(self.files[name]).get("trained_the_encoder")]:
+            raise ActlineError(
+                f"The encoder was trained on the test videos {listing(seen, 5)}, so their score would flatter the "
+                "model. Train the encoder without them, or test on others."
+            )
+        # Different videos in which an encoder finds nothing have the same features too.
+        telling = [name for name in split.test if self.features(name).values.any()]
+        refuse_copies(replace(split, test=telling), self.files)
+
     def features(self, name: str) -> Features:
         return read_features(self.files[name], self.dataset.width, features_first=self.dataset.features_first)
 
@@ -62,7 +74,7 @@ class FeatureSet:
     def examples(self, names: Sequence[str]) -> tuple[list[Example], list[str]]:
         """Returns the named recordings as examples, and the classes: `mapping.txt`'s, and any more that they use."""
         recordings = [self.dataset.recordings[name] for name in names]
-        used = {s.label for recording in recordings for s in recording.truth if s.source != MODEL_SOURCE}
+        used = {s.label for recording in recordings for s in recording.truth if s.is_known}
         classes = [*(self.dataset.classes or []), *sorted(used - set(self.dataset.classes or []))]
         examples, lost = [], list[Segment]()
         for recording in recordings:
@@ -73,13 +85,15 @@ class FeatureSet:
             log.warning("%d segments fall between two frames of features: %s. Raise --rate.", len(lost), where)
         if all((example.labels == UNLABELLED).all() for example in examples):
             raise ActlineError("No frame of the training videos has a label. Label some, or raise --rate.")
+        if used == {BACKGROUND}:
+            raise ActlineError("The training videos show no action, only background. Label some, or check --track.")
         return examples, classes
 
     def _labels(self, recording: Recording, classes: list[str], lost: list[Segment]) -> NDArray[np.int32]:
         rate, index = self.rate or 1, {label: i for i, label in enumerate(classes)}
         count = min(len(self.features(recording.name)), max(1, to_frame(recording.truth.extent, rate)))
         labels = np.full(count, UNLABELLED, np.int32)
-        for segment in (s for s in recording.truth if s.source != MODEL_SOURCE):
+        for segment in (s for s in recording.truth if s.is_known):
             rows = labels[to_frame(segment.start, rate) : to_frame(segment.end, rate)]
             rows[:] = index[segment.label]
             if len(rows) == 0:

@@ -6,11 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from actline.encoders.base import Encoder
 from actline.encoders.extraction import feature_facts, feature_file
 from actline.encoders.registry import DEFAULT, load_encoder
-from actline.files import PathLike, atomic, refuse_existing
-from actline.formats.arrays import read_facts, write_facts
+from actline.errors import ActlineError
+from actline.files import PathLike, atomic, refuse_existing, refuse_foreign
+from actline.formats.arrays import has_all_rows, open_array, read_facts, write_facts
 from actline.names import VIDEO_SUFFIXES, named_inputs
 from actline.workflows.options import ExtractOptions
 from actline.workflows.workers import run_jobs
@@ -48,9 +52,12 @@ class _Extractor:
 
     def __call__(self, job: tuple[Path, Path]) -> Path:
         video, target = job
-        if target.exists():
-            wanted = feature_facts(video, self.encoder, self.options.rate)
-            if wanted.items() <= read_facts(target).items():
+        refuse_foreign(target, read_facts)
+        if target.exists() and (values := _readable(target)) is not None:
+            facts = read_facts(target)
+            if feature_facts(video, self.encoder, self.options.rate).items() <= facts.items() and has_all_rows(
+                values, facts
+            ):
                 return target
             refuse_existing(target, overwrite=self.options.overwrite)
         source = feature_file(video, self.encoder, self.options.rate)
@@ -60,3 +67,10 @@ class _Extractor:
             target.unlink(missing_ok=True)
             write_facts(target, read_facts(source))
         return target
+
+
+def _readable(path: Path) -> NDArray[np.floating] | None:
+    try:
+        return open_array(path)
+    except ActlineError:
+        return None

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from actline.datasets.labels import find_labels
+from actline.datasets.labels import find_labels, mark_predictions
 from actline.datasets.options import DataOptions
 from actline.errors import ActlineError
 from actline.files import PathLike, find_files
@@ -14,7 +14,7 @@ from actline.formats.arrays import open_array, read_facts
 from actline.formats.columns import COLUMNS
 from actline.formats.table import read_table
 from actline.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES
-from actline.timeline import Timeline
+from actline.timeline import Segment, Timeline
 from actline.training.card import CARD, CHECKPOINTS, read_card
 
 
@@ -40,7 +40,7 @@ def inspect(path: PathLike, *, labels: PathLike | None = None, **settings: Any) 
     if path.suffix.lower() in FEATURE_SUFFIXES:
         values = open_array(path)
         return {"kind": "features", "shape": list(values.shape), "type": str(values.dtype), **read_facts(path)}
-    timelines = read_annotations(labels or find_labels(path) or path, options)
+    timelines = mark_predictions(read_annotations(labels or find_labels(path) or path, options))
     return {
         "kind": "annotations",
         "videos": len(timelines),
@@ -83,12 +83,21 @@ def _data(path: Path, labels: PathLike | None, options: DataOptions) -> dict[str
 
 
 def _actions(timelines: list[Timeline]) -> dict[str, Any]:
-    segments, time = Counter[str](), defaultdict[str, float](float)
-    for segment in (segment for timeline in timelines for segment in timeline):
-        segments[segment.label] += 1
-        time[segment.label] += segment.duration
+    """Counts people's labels, and apart from them a model's predictions and the time that nobody has looked at."""
+    segments = [segment for timeline in timelines for segment in timeline]
+    known, guesses = [s for s in segments if s.is_known], [s for s in segments if s.is_guess]
+    unseen = sum(s.duration for s in segments if not s.is_known and not s.is_guess)
     return {
         "unit": " and ".join(sorted({timeline.unit for timeline in timelines})),
-        "segments": segments.total(),
-        "labels": {label: {"segments": segments[label], "time": round(time[label], 3)} for label in sorted(segments)},
+        "segments": len(known),
+        "labels": _by_label(known),
+        **({"predictions": _by_label(guesses)} if guesses else {}),
+        **({"not_looked_at": round(unseen, 3)} if unseen else {}),
     }
+
+
+def _by_label(segments: list[Segment]) -> dict[str, dict[str, float]]:
+    durations = defaultdict(list)
+    for segment in segments:
+        durations[segment.label].append(segment.duration)
+    return {label: {"segments": len(times), "time": round(sum(times), 3)} for label, times in sorted(durations.items())}

@@ -1,6 +1,6 @@
 """The flags of the segmentation jobs. As keywords, they are the Python API's too."""
 
-from pydantic import PositiveFloat
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from actline.datasets.options import DataOptions
 from actline.segmentation.settings import Recipe
@@ -44,3 +44,5 @@ class PredictOptions(DeviceOptions, Workers):
     """Also write a copy of each video with its timeline drawn on it, as <name>.actions.mp4."""
     overwrite: bool = False
     """Replace timelines that differ."""
+    reconnect: NonNegativeFloat = 30
+    """With --live: how many seconds to try for a source that has stalled or gone, before failing."""

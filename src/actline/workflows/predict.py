@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from actline.errors import ActlineError, Problems
-from actline.files import PathLike, replacing_if_same
-from actline.formats import write_annotations
-from actline.formats.writing import writer_for
+from actline.files import PathLike, refuse_foreign
+from actline.formats.writing import plan_file, writer_for
 from actline.names import FEATURE_SUFFIXES, OVERLAY_SUFFIX, VIDEO_SUFFIXES, named_inputs
 from actline.segmentation.segmenter import Segmenter
 from actline.timeline import BACKGROUND, Timeline
@@ -63,19 +62,20 @@ def predict(
     if summary and timelines:
         from actline.report.summary import write_summary
 
-        with replacing_if_same(summary, overwrite=options.overwrite) as path:
-            write_summary(path, timelines)
+        write_summary(summary, timelines, overwrite=options.overwrite)
     if failure:
         raise failure
     return timelines
 
 
-def write_timeline(timeline: Timeline, path: Path, options: PredictOptions, fps: float | None) -> None:
+def write_timeline(timeline: Timeline, path: Path, format: str, fps: float | None, *, overwrite: bool) -> None:
     """Writes a prediction, leaving alone a file that somebody may have corrected."""
-    if writer_for(path, options.format).module in _WITHOUT_BACKGROUND:
-        timeline = replace(timeline, segments=tuple(s for s in timeline if s.label != BACKGROUND))
-    with replacing_if_same(path, overwrite=options.overwrite) as temporary:
-        write_annotations([timeline], temporary, options.format, fps=fps)
+    # An empty file would say that a person saw nothing happen.
+    if writer_for(path, format).module in _WITHOUT_BACKGROUND:
+        timeline = timeline.where(lambda segment: segment.label != BACKGROUND) or timeline
+    file = plan_file(timeline, path, format, fps=fps)
+    file.check(overwrite=overwrite)
+    file.write(named=False)
 
 
 class _Predictor:
@@ -94,18 +94,23 @@ class _Predictor:
         is_video = source.suffix.lower() not in FEATURE_SUFFIXES
         if options.overlay and not is_video:
             raise ActlineError(f"{source} is not a video, so nothing can be drawn on it. Leave --overlay out.")
+        picture, overlay = self.out / f"{name}.png", self.out / f"{name}{OVERLAY_SUFFIX}"
+        for drawing in [picture] * options.png + [overlay] * options.overlay:
+            refuse_foreign(drawing)
         timeline = replace(self.segmenter.predict(source, fps=options.fps), video=name)
         counts_own_frames = is_video and self.writer.module in _COUNTING_FRAMES
         fps = options.fps or (probe(source).fps if counts_own_frames else self.segmenter.rate)
         # With the video's whole path, ELAN opens it beside the tiers.
         linked = replace(timeline, video=source.as_posix()) if is_video and self.writer.module == "elan" else timeline
-        write_timeline(linked, self.out / f"{name}{self.writer.suffix}", options, fps)
+        write_timeline(
+            linked, self.out / f"{name}{self.writer.suffix}", options.format, fps, overwrite=options.overwrite
+        )
         if options.png:
             from actline.report import write_timeline_png
 
-            write_timeline_png(self.out / f"{name}.png", timeline, None, labels=self.segmenter.labels)
+            write_timeline_png(picture, timeline, None, labels=self.segmenter.labels)
         if options.overlay:
             from actline.report.overlay import write_overlay
 
-            write_overlay(source, timeline, self.out / f"{name}{OVERLAY_SUFFIX}")
+            write_overlay(source, timeline, overlay)
         return timeline

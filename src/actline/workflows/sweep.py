@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from actline.cache import file_digest, key_digest
 from actline.errors import ActlineError
-from actline.files import PathLike, write_text
+from actline.files import PathLike, refuse_foreign, write_text
 from actline.formats.clips import TEST, Clip, ClipOptions, read_clips
 from actline.formats.poses import find_poses
 from actline.formats.table import write_table
@@ -25,7 +25,7 @@ from actline.settings import read_config
 from actline.training.card import WEIGHTS
 from actline.training.device import Runtime
 from actline.training.folder import is_finished, save_model, training_run
-from actline.workflows.clips import Plan, domain_classifier, run_plan
+from actline.workflows.clips import Plan, domain_classifier, refuse_copied_clips, run_plan
 from actline.workflows.clips_evaluate import score_clips, scored_clips
 from actline.workflows.clips_report import write_clips_report
 from actline.workflows.workers import Workers, run_jobs
@@ -133,6 +133,7 @@ def sweep_clips(
     chosen += [plan.settings.modalities] * ("modalities" in given)
     variants = [plan.settings.generation] if "generation" in given else [False, True]
     tests = _tests(data, [test] if isinstance(test, str | os.PathLike) else test, test_only, given, plan)
+    refuse_foreign(Path(out, TABLE), lambda path: ",".join(Result._fields).encode() in path.read_bytes())
     sweep = _Sweep(plan, tests, variants, Path(out).absolute(), overwrite)
     jobs = {_name(modalities): modalities for modalities in chosen or ALL_SETS}
     results = [result for _, rows in run_jobs(sweep.run, jobs, "Sweeping", workers) for result in rows]
@@ -161,6 +162,7 @@ def _tests(
         raise ActlineError(
             f"{len(both)} test clips, such as {both[0]}, would be trained on. Leave them out with --only."
         )
+    refuse_copied_clips(plan.train, [clip for clips in tests.values() for clip in clips])
     return tests
 
 

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
+from actline.cache import file_digest
 from actline.errors import ActlineError
-from actline.files import PathLike, find_files, write_text
-from actline.formats.table import write_table
+from actline.files import PathLike, find_files, keep_copy, refuse_foreign, write_bytes, write_text
+from actline.formats.table import table_bytes
 from actline.progress import track
 from actline.synth.film import Shot, film
 from actline.synth.joints import read_joint_names
@@ -71,7 +72,8 @@ def synthesise(motions: PathLike, out: PathLike, *, overwrite: bool = False, **s
     else:
         names = [f"{stems[label]}_{number:04}" for label in spans for number in range(chosen.per_class)]
         header, videos = ["video", "label", "performer", "take"], _clips(names, spans, chosen)
-    _claim(folder, _recipe(spans, chosen), names, overwrite=overwrite)
+    recipe = _recipe(spans, chosen)
+    _claim(folder, recipe, names, overwrite=overwrite)
     missing = {name for name in names if not all(path.exists() for path in _files(folder, name))}
     rows: list[tuple[object, ...]] = []
 
@@ -86,7 +88,9 @@ def synthesise(motions: PathLike, out: PathLike, *, overwrite: bool = False, **s
     for _ in track(Parallel(workers, return_as="generator_unordered")(jobs()), "Rendering", len(missing)):
         pass
     if not (folder / _LABELS).exists():
-        write_table(folder / _LABELS, header, rows)
+        table = table_bytes(header, rows, ".csv")
+        _write_manifest(folder, recipe, names, labels=hashlib.sha256(table).hexdigest())
+        write_bytes(folder / _LABELS, table)
     return Synthesised(folder, len(names), len(missing), list(spans))
 
 
@@ -141,13 +145,25 @@ def _claim(folder: Path, recipe: dict[str, Any], names: list[str], *, overwrite:
         earlier = {Path(name).name for name in before["videos"]}
     except (ValueError, LookupError, TypeError) as error:
         raise ActlineError(f"{manifest} is damaged. Delete the folder, or choose another.") from error
+    for path in (path for name in set(names) - earlier for path in _files(folder, name)):
+        refuse_foreign(path, lambda _: False)
+    if changed or earlier != set(names):
+        refuse_foreign(folder / _LABELS, lambda path: earlier and before.get("labels") in (None, file_digest(path)))
     if changed or earlier - set(names):
         if not overwrite and find_files(folder):
             fault = f"videos made with other {', '.join(changed or ['counts'])}" if earlier else "other files"
             raise ActlineError(f"{folder} already holds {fault}. Choose another folder, or pass --overwrite.")
-        for name in earlier | set(names) if changed else earlier - set(names):
+        for name in earlier if changed else earlier - set(names):
             for path in _files(folder, name):
                 path.unlink(missing_ok=True)
     if changed or earlier != set(names):
+        if (folder / _LABELS).exists() and "labels" not in before:
+            keep_copy(folder / _LABELS)
         (folder / _LABELS).unlink(missing_ok=True)
-        write_text(manifest, json.dumps({"format": _FORMAT, "recipe": recipe, "videos": names}, indent=1) + "\n")
+        _write_manifest(folder, recipe, names, labels="")
+
+
+def _write_manifest(folder: Path, recipe: dict[str, Any], names: list[str], *, labels: str) -> None:
+    """Records the job. `labels` is the digest of its table of labels, by which one that was edited is known."""
+    manifest = {"format": _FORMAT, "recipe": recipe, "videos": names, "labels": labels}
+    write_text(folder / _MANIFEST, json.dumps(manifest, indent=1) + "\n")

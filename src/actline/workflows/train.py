@@ -2,23 +2,26 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from actline.cache import file_digest, key_digest
+from actline.cache import file_digest, holding, key_digest
 from actline.datasets.dataset import Dataset, open_dataset
 from actline.datasets.options import DataOptions
-from actline.datasets.splits import Split, choose_split
+from actline.datasets.splits import Split, choose_split, refuse_copies
 from actline.errors import ActlineError
-from actline.files import PathLike
+from actline.files import PathLike, refuse_foreign
 from actline.names import listing
+from actline.report.page import is_report
 from actline.segmentation.fitting import fit_model
 from actline.segmentation.segmenter import Segmenter
 from actline.segmentation.settings import Recipe
 from actline.settings import read_config
+from actline.training.card import ENCODER_FOLDER
 from actline.training.device import Runtime
-from actline.training.folder import CARD, check_free, is_finished, training_run
+from actline.training.folder import CARD, check_encoder_folder, check_free, is_finished, training_run
 from actline.workflows.evaluate import Comparison
 from actline.workflows.examples import FeatureSet
 from actline.workflows.options import TrainOptions
@@ -70,12 +73,25 @@ def train_split(
     dataset: Dataset, split: Split, folder: Path, options: TrainOptions, *, resume: bool, overwrite: bool
 ) -> tuple[Segmenter, Comparison | None]:
     """Trains into a folder, and then scores the test videos, if there are any. They are not looked at before."""
+    with holding() if dataset.width is None else nullcontext():
+        return _train_split(dataset, split, folder, options, resume=resume, overwrite=overwrite)
+
+
+def _train_split(
+    dataset: Dataset, split: Split, folder: Path, options: TrainOptions, *, resume: bool, overwrite: bool
+) -> tuple[Segmenter, Comparison | None]:
     if not split.train:
         raise ActlineError(f"The split leaves no video of {dataset.root} to train on. Label more videos.")
     asked = options.given_to(Recipe)
     recipe = Recipe.resolve(asked)
     runtime = Runtime.choose(options.device, recipe.precision)
+    if split.test:
+        refuse_foreign(folder / REPORT, is_report)
+    refuse_copies(split, {name: recording.path for name, recording in dataset.recordings.items()})
     features = FeatureSet.of(dataset, [*split.train, *split.test], options)
+    features.refuse_leaks(split)
+    if features.encoder_folder and features.encoder_folder.resolve() != (folder / ENCODER_FOLDER).resolve():
+        check_encoder_folder(folder)
     identity = _identity(features, split.train, recipe, runtime)
     if resume and not overwrite and is_finished(folder):
         segmenter = Segmenter.load(folder, device=options.device)
@@ -96,8 +112,8 @@ def train_split(
                 run=key_digest(identity),
             )
             if runtime.rank == 0:
-                if (folder / CARD).exists():  # the old model's report goes with it
-                    (folder / REPORT).unlink(missing_ok=True)
+                if (folder / CARD).exists() and (folder / REPORT).exists() and is_report(folder / REPORT):
+                    (folder / REPORT).unlink()  # the old model's report goes with it
                 segmenter.save(folder)
     return segmenter, _score(segmenter, features, split.test, options) if split.test and runtime.rank == 0 else None
 
@@ -116,7 +132,7 @@ def _identity(features: FeatureSet, names: Sequence[str], recipe: Recipe, runtim
 
 def _score(segmenter: Segmenter, features: FeatureSet, names: Sequence[str], options: DataOptions) -> Comparison:
     truths = [features.dataset.recordings[name].truth for name in names]
-    if unseen := sorted({label for truth in truths for label in truth.labels} - set(segmenter.labels)):
+    if unseen := sorted({s.label for truth in truths for s in truth if s.is_known} - set(segmenter.labels)):
         log.warning("No training video has %s, so it cannot be predicted.", listing([f"'{x}'" for x in unseen]))
     predicted = [replace(segmenter.predict(features.features(name)), video=name) for name in names]
     return Comparison.of(list(zip(truths, predicted, strict=True)), options.background)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import Field, field_validator
 
 from actline.errors import ActlineError, Problems, problems_of, require
+from actline.names import listing
 from actline.progress import listening, track
 from actline.settings import Settings
 
@@ -33,6 +34,13 @@ class Workers(Settings):
         if shard is not None and not ((parts := re.fullmatch(r"(\d+)/(\d+)", shard)) and int(parts[1]) < int(parts[2])):
             raise ValueError("write I/N with I from 0 to N - 1, such as 0/4")
         return shard
+
+    @field_validator("gpus_per_job")
+    @classmethod
+    def _can_be_reserved(cls, gpus: float) -> float:
+        if gpus > 1 and not gpus.is_integer():
+            raise ValueError("above 1, give a whole number")
+        return gpus
 
     def share(self, jobs: Mapping[str, Job]) -> dict[str, Job]:
         """Returns this shard's jobs."""
@@ -86,16 +94,28 @@ def _on_ray(work: Callable[[Job], Result], jobs: Mapping[str, Job], workers: Wor
         except (ConnectionError, ValueError) as error:
             raise ActlineError(f"Ray cannot be reached at '{workers.ray}': {error}") from error
     try:
+        _check_resources(ray.nodes(), workers)
         remote = ray.remote(num_cpus=workers.cpus_per_job, num_gpus=workers.gpus_per_job, max_retries=3)(_in_worker)
         shared = ray.put(work)
         for name, reference in {name: remote.remote(shared, job) for name, job in jobs.items()}.items():
             try:
                 yield ray.get(reference)
-            except ray.exceptions.WorkerCrashedError:
+            except (ray.exceptions.WorkerCrashedError, ray.exceptions.NodeDiedError, ray.exceptions.OutOfMemoryError):
                 yield ActlineError(f"{name}: its worker died four times. Run it alone to see why.")
     finally:
         if ours:
             ray.shutdown()
+
+
+def _check_resources(nodes: list[dict[str, Any]], workers: Workers) -> None:
+    """Raises if no node could ever run a job, for which Ray would wait for ever."""
+    sizes = [(node["Resources"].get("CPU", 0), node["Resources"].get("GPU", 0)) for node in nodes if node["Alive"]]
+    if not any(cpus >= workers.cpus_per_job and gpus >= workers.gpus_per_job for cpus, gpus in sizes):
+        found = listing(f"{cpus:g} cores and {gpus:g} GPUs" for cpus, gpus in sorted(set(sizes)))
+        raise ActlineError(
+            f"A job asks for {workers.cpus_per_job} cores and {workers.gpus_per_job:g} GPUs, and Ray's nodes have "
+            f"{found}. Lower --cpus-per-job or --gpus-per-job, or start a node that is large enough."
+        )
 
 
 def _in_worker(work: Callable[[Job], Result], job: Job) -> Result | ActlineError:
