@@ -1,43 +1,73 @@
-"""Pretrained image and video models, from the Hugging Face hub or a folder. Only safetensors are read, never code."""
+"""Pretrained image and video models as encoders, from the Hugging Face hub or a folder.
 
-import json
-from abc import abstractmethod
+Version 1 scales pixels by a mean and a deviation alone. Version 2 follows the model's own processor. An identity has
+the mark of version 2 only if the features differ from those of version 1, so equal features share one identity.
+"""
+
+import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import cv2
 import numpy as np
 import torch
-from torch import Tensor
+from safetensors import SafetensorError
 
 from actline.cache import file_digest, key_digest
+from actline.encoders.backbones import Backbone, load_backbone
 from actline.encoders.base import Encoder, Encoding, Rows
-from actline.encoders.registry import model_files
+from actline.encoders.preprocessing import Preprocessing
+from actline.encoders.registry import COMBINED_PROCESSOR_FILE, model_files, with_version
+from actline.encoders.weights import check_weights
 from actline.errors import ActlineError, require
 from actline.training.device import Runtime
 from actline.video import Frame
 
-_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+log = logging.getLogger(__name__)
+
+_UNUSABLE = (ValueError, LookupError, TypeError, AttributeError, RuntimeError, OSError, SafetensorError)
 
 
-def load_pretrained(name: str, device: str) -> Encoder:
+def load_pretrained(name: str, version: int, device: str) -> Encoder:
     """Loads a timm or transformers model by `owner/name`, `owner/name@revision` or folder."""
     local = Path(name).is_dir()
     folder = Path(name) if local else _download(name)
     if not (folder / "config.json").is_file() or not any(folder.glob("*.safetensors")):
         raise ActlineError(f"{name} has no config.json and .safetensors weights. Pickled weights are never loaded.")
     try:
-        config = json.loads((folder / "config.json").read_bytes())
-        encoder = (_Timm if "pretrained_cfg" in config else _Transformers)(folder, config, Runtime.choose(device))
-    except (ValueError, KeyError, RuntimeError, OSError) as error:
+        backbone = load_backbone(folder)
+        preprocessing, given_version = _choose_preprocessing(backbone, version)
+        encoder = _Pretrained(backbone, preprocessing, Runtime.choose(device))
+        check_weights(backbone.network, backbone.report, encoder.sample_row, strict=version > 1)
+    except _UNUSABLE as error:
         raise ActlineError(f"{name} cannot be used as an image or video encoder: {error}") from error
+    if given_version > version:
+        log.warning("Version %d of %s hid random patches, so its features cannot be made again.", version, name)
     encoder.name = name.partition("@")[0]
-    encoder.identity = f"{encoder.name}@{folder.name}"
-    if local:
-        encoder.folder = folder
-        encoder.identity = f"{encoder.family}@{key_digest([file_digest(path) for path in model_files(folder)])}"
+    encoder.folder = folder if local else None
+    source = f"{backbone.family}@{_digest(folder, given_version)}" if local else f"{encoder.name}@{folder.name}"
+    encoder.identity = source if given_version == 1 else with_version(source, given_version)
     return encoder
+
+
+def _choose_preprocessing(backbone: Backbone, version: int) -> tuple[Preprocessing, int]:
+    """Returns the preprocessing for a version, and the earliest version that has the resulting features."""
+    if backbone.masked_at_random:
+        return backbone.preprocessing(), 2
+    if version == 1:
+        return backbone.first_preprocessing(), 1
+    own = backbone.preprocessing()
+    try:
+        first = backbone.first_preprocessing()
+        unchanged = own.agrees_with(first)
+    except _UNUSABLE:  # version 1 cannot read every folder
+        unchanged = False
+    return (first, 1) if unchanged else (own, 2)
+
+
+def _digest(folder: Path, version: int) -> str:
+    """Names the content of the files that a version reads."""
+    files = [path for path in model_files(folder) if version > 1 or path.name != COMBINED_PROCESSOR_FILE]
+    return key_digest([file_digest(path) for path in files])
 
 
 def _download(name: str) -> Path:
@@ -54,30 +84,31 @@ def _download(name: str) -> Path:
 
 
 class _Pretrained(Encoder):
-    """A network that sees whole frames, squeezed to its input size, in clips of `clip` frames."""
+    """A network that sees whole frames, in clips of `clip` frames."""
 
-    rate = 5.0
-    clip = 1
-    family: str
-    network: torch.nn.Module
-
-    def prepare(self, runtime: Runtime, size: int, mean: Sequence[float], spread: Sequence[float]) -> None:
-        self.runtime, self.size, self.short_side = runtime, size, size
-        self.mean, self.spread = (255 * torch.tensor(x, device=runtime.device) for x in (mean, spread))
-        self.network.to(runtime.device).eval()
+    def __init__(self, backbone: Backbone, preprocessing: Preprocessing, runtime: Runtime) -> None:
+        self.backbone = backbone
+        self.preprocessing = preprocessing
+        self.runtime = runtime
+        self.short_side = preprocessing.short_side
+        self.clip = backbone.clip
+        self.rate = 5.0 if self.clip == 1 else 10.0
         # A video model runs on overlapping clips, and the middle half of each takes its features.
         self.hop = max(1, self.clip // 2)
         self.lookahead = self.clip - 1 - (self.clip - self.hop) // 2
-
-    @abstractmethod
-    def embed(self, clips: Tensor) -> Tensor:
-        """Takes `(clips, frames, 3, size, size)`, and returns a vector for each clip."""
+        backbone.network.to(runtime.device).eval()
 
     @torch.inference_mode()
     def rows(self, clips: Sequence[Sequence[np.ndarray]]) -> Rows:
-        pixels = (torch.from_numpy(np.array(clips)).to(self.runtime.device) - self.mean) / self.spread
+        """Returns a row for each clip of fitted frames."""
+        images = [image for clip in clips for image in clip]
+        inputs = self.preprocessing.inputs(images, self.runtime.device)
         with self.runtime.autocast():
-            return self.embed(pixels.permute(0, 1, 4, 2, 3)).float().cpu().numpy()
+            return self.backbone.embed(inputs).float().cpu().numpy()
+
+    def sample_row(self) -> Rows:
+        """Returns the row of a clip that is always the same."""
+        return self.rows([[self.preprocessing.sample()] * self.clip])
 
     def start(self, rate: float) -> Encoding:
         return _Clips(self)
@@ -91,7 +122,7 @@ class _Clips(Encoding):
 
     def push(self, frames: Sequence[Frame]) -> Sequence[Rows]:
         encoder = self._encoder
-        images = [cv2.resize(f.image, (encoder.size, encoder.size), interpolation=cv2.INTER_AREA) for f in frames]
+        images = [encoder.preprocessing.fit(frame.image) for frame in frames]
         if not self._images:
             self._images = images[:1] * ((encoder.clip - encoder.hop) // 2)
         self._images += images
@@ -108,43 +139,3 @@ class _Clips(Encoding):
         rows = list(self._encoder.rows(clips).repeat(hop, 0))[: self._owed] if clips else []
         self._images, self._owed = self._images[len(clips) * hop :], self._owed - len(rows)
         return rows
-
-
-class _Timm(_Pretrained):
-    def __init__(self, folder: Path, config: dict[str, Any], runtime: Runtime) -> None:
-        self.family, facts = config["architecture"], config["pretrained_cfg"]
-        self.network = require("timm", "encoders").create_model(f"local-dir:{folder}", pretrained=True, num_classes=0)
-        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.prepare(runtime, facts["input_size"][-1], facts["mean"], facts["std"])
-
-    def embed(self, clips: Tensor) -> Tensor:
-        return self.network(clips[:, 0])
-
-
-class _Transformers(_Pretrained):
-    def __init__(self, folder: Path, config: dict[str, Any], runtime: Runtime) -> None:
-        transformers = require("transformers", "encoders")
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        self.family = config["model_type"]
-        self.network = transformers.AutoModel.from_pretrained(
-            folder, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
-        )
-        vision = getattr(self.network.config, "vision_config", self.network.config)
-        self.clip = getattr(vision, "num_frames", 1)
-        self.rate = 5.0 if self.clip == 1 else 10.0
-        files = sorted(folder.glob("*preprocessor_config.json"))
-        if not files:
-            raise ValueError("it has no preprocessor_config.json, which says how to scale pictures")
-        facts = json.loads(files[0].read_bytes())
-        size = facts.get("crop_size") or facts.get("size") or vision.image_size
-        size = min(size.values()) if isinstance(size, dict) else size
-        self.prepare(runtime, size, facts.get("image_mean", _IMAGENET[0]), facts.get("image_std", _IMAGENET[1]))
-
-    def embed(self, clips: Tensor) -> Tensor:
-        tower = getattr(self.network, "vision_model", self.network)
-        # X-CLIP's tower takes a clip's frames as a batch, and passes messages between them.
-        as_frames = self.clip == 1 or self.family == "xclip"
-        output = tower(pixel_values=clips.flatten(0, 1) if as_frames else clips).last_hidden_state
-        pooled = output.mean((2, 3)) if output.ndim == 4 else torch.cat([output[:, 0], output.mean(1)], -1)
-        return pooled.view(len(clips), -1, pooled.shape[-1]).mean(1)

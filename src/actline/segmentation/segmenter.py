@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from actline.encoders.base import Encoder
 from actline.encoders.extraction import video_features
-from actline.encoders.registry import copy_encoder, load_encoder
+from actline.encoders.registry import copy_encoder, exact_name, load_stored_encoder
 from actline.errors import ActlineError
 from actline.files import PathLike, atomic
 from actline.formats.arrays import check_values, read_features
@@ -78,14 +78,15 @@ class Segmenter:
                 f"This model was trained on feature files of width {self.width} from an unknown encoder, so it cannot "
                 "read video. Give it .npy files from the same extractor, or train on the videos."
             )
-        encoder = load_encoder(str(self.encoder_folder or self.encoder_identity), str(self.model.costs.device))
+        encoder = load_stored_encoder(self.encoder_identity, self.encoder_folder, str(self.model.costs.device))
         self._check_encoder(encoder.identity, "The encoder found here")
         return encoder
 
     def recipe(self) -> dict[str, Any]:
         """Returns the keywords with which `actline.train` makes another like it."""
-        encoder = self.encoder_folder or self.encoder_identity
-        return {**self.asked, **({"encoder": str(encoder), "rate": self.rate} if encoder else {})}
+        if self.encoder_identity is None:
+            return dict(self.asked)
+        return {**self.asked, "encoder": exact_name(self.encoder_identity, self.encoder_folder), "rate": self.rate}
 
     def predict(self, source: Source, *, fps: float | None = None) -> Timeline:
         """Segments one video.
