@@ -31,8 +31,9 @@ def test_labels_tell_the_axes_of_equal_arrays_apart(shape, tmp_path):
     assert open_dataset(tmp_path).width == sum(shape) - 100
 
 
-def test_arrays_that_fit_either_way_ask_for_the_layout(tmp_path):
-    arrays(tmp_path, {"a": (100, 500)}, "video,start_frame,end_frame,label\na,10,40,x")
+@pytest.mark.parametrize("span", ["10,40", "90,100"])
+def test_arrays_that_fit_either_way_ask_for_the_layout(span, tmp_path):
+    arrays(tmp_path, {"a": (100, 500)}, f"video,start_frame,end_frame,label\na,{span},x")
     with pytest.raises(ActlineError, match="--layout"):
         open_dataset(tmp_path)
     assert open_dataset(tmp_path, options=DataOptions(layout="features-first")).width == 100

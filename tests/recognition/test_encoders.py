@@ -67,3 +67,14 @@ def test_a_segmenter_keeps_its_own_copy_of_the_recogniser(model, drawn, tmp_path
     shutil.rmtree(recogniser)
     moved = actline.load((tmp_path / "first").rename(tmp_path / "moved"))
     assert moved.predict(drawn / "video_01.mp4") == before
+
+
+def test_a_video_that_trained_the_encoder_is_no_test_video(model, clips, tmp_path):
+    labels = tmp_path / "labels.csv"
+    labels.write_text("video,start,end,label,person\nann_wave,0,2,wave,ann\ndi_stride,0,2,stride,di")
+    videos = [clips / "ann_wave.mp4", clips / "di_stride.mp4"]
+    actline.extract(videos, tmp_path / "features", encoder=str(model))
+    for data, flags in ((clips, {"encoder": str(model)}), (tmp_path / "features", {})):
+        with pytest.raises(actline.ActlineError, match="trained on the test videos ann_wave"):
+            actline.crossval(data, labels=labels, split=1, epochs=1, **flags)
+    assert len(actline.crossval(tmp_path / "features", labels=labels, split=2, epochs=1).folds) == 1

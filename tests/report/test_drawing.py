@@ -61,3 +61,9 @@ def test_an_empty_timeline_is_drawn(tmp_path):
 def test_frames_are_not_drawn_against_seconds(tmp_path):
     with pytest.raises(ActlineError, match="--fps"):
         write_report(tmp_path / "v.html", [Timeline(duration=50, unit="frames")], [Timeline(duration=2)])
+
+
+def test_a_guess_is_not_drawn_as_truth():
+    truth = Timeline([Segment(0, 1, "walk"), Segment(1, 2, "fall", source="model")])
+    lane, _ = Chart.of(Timeline([Segment(0, 3, "walk")]), truth).lanes()
+    assert [(s.start, s.end, s.label) for s in lane.segments] == [(0, 1, "walk"), (1, 2, "unlabelled")]

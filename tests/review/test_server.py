@@ -168,3 +168,12 @@ def test_a_table_of_clips_in_the_folder_does_not_stop_a_review(videos, caplog):
     with serving(videos, port=0) as address:
         assert [s["source"] for s in segments(address, "a")] == ["model"]
     assert "Starting without labels" in caplog.text
+
+
+@pytest.mark.parametrize(("answer", "rest"), [(None, [(2, 9, "background", "model")]), ("background", [])])
+def test_the_time_that_given_labels_did_not_reach_is_not_reviewed(answer, rest, make_video, tmp_path):
+    video = make_video(tmp_path / "videos" / "long.mp4", ["still"] * 9)
+    (video.parent / "labels.csv").write_text("video,start,end,label\nlong,0,1,sit\nlong,1,2,walk")
+    with serving(video.parent, port=0, unlabelled=answer) as address:
+        shown = [(s["start"], s["end"], s["label"], s["source"]) for s in segments(address, "long")]
+    assert shown == [(0, 1, "sit", ""), (1, 2, "walk", ""), *rest]

@@ -57,7 +57,7 @@ def test_a_full_disk_leaves_the_old_model_whole(data, tmp_path, monkeypatch, run
 
     monkeypatch.setattr(Path, "write_bytes", fill)
     status, _, message = run("train", data, "--out", tmp_path / "model", "--epochs", 1, "--overwrite")
-    assert status == 1 and "No space left" in message
+    assert status == 1 and "No space left" in message and "checkpoints" in message
     assert weights(tmp_path / "model") == before and actline.load(tmp_path / "model").settings.epochs == 6
     assert not list((tmp_path / "model").rglob(".partial*"))
 
@@ -104,7 +104,14 @@ def test_a_missing_extra_gives_its_install_command():
 def cluster():
     import ray
 
-    ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=10**8, _node_ip_address="127.0.0.1")
+    ray.init(
+        "local",
+        num_cpus=2,
+        num_gpus=0,
+        include_dashboard=False,
+        object_store_memory=10**8,
+        _node_ip_address="127.0.0.1",
+    )
     yield
     ray.shutdown()
 
@@ -134,3 +141,8 @@ class TestRay:
         with pytest.raises(Problems, match="three is bad"):
             done.update(run_jobs(work, {str(n): n for n in range(5)}, "", Workers(ray="auto")))
         assert done == {"0": 0, "1": 10, "2": 20, "4": 40} and (tmp_path / "died").exists()
+
+    @pytest.mark.parametrize("asked", [{"gpus_per_job": 0.5}, {"cpus_per_job": 64}])
+    def test_a_job_that_no_node_can_run_is_refused(self, asked, video_data, tmp_path):
+        with pytest.raises(ActlineError, match="nodes have 2 cores and 0 GPUs"):
+            actline.extract(video_data, tmp_path, ray="auto", **asked)

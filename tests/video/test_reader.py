@@ -5,8 +5,8 @@ import av
 import numpy as np
 import pytest
 
-from actline import ActlineError
-from actline.video import Frame, VideoReader, frame_edges, prefetch, probe, write_video
+from actline import ActlineError, Segment, Timeline
+from actline.video import Frame, VideoReader, frame_edges, on_video_clock, prefetch, probe, write_video
 
 
 def flat(level):
@@ -100,3 +100,10 @@ def test_prefetch_keeps_order_and_passes_errors_on():
 def test_tags_that_are_not_utf8_do_not_stop_a_video():
     path = Path(__file__).with_name("latin.avi")
     assert len(list(VideoReader(path))) == probe(path).frames > 0
+
+
+def test_frame_numbers_count_decoded_frames():
+    path = Path(__file__).with_name("midgop.ts")  # it starts 30 packets before its first keyframe
+    assert frame_edges(path)[:-1] == pytest.approx([frame.time_s for frame in VideoReader(path)])
+    (segment,) = on_video_clock(Timeline([Segment(10, 20, "x")], unit="frames"), path)
+    assert (segment.start, segment.end) == pytest.approx((1.8, 2.2), abs=0.005)

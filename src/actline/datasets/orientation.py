@@ -40,8 +40,14 @@ def find_width(
 
 
 def _fit(width: int, shapes: Sequence[tuple[int, ...]], labels: Sequence[Timeline], fps: float) -> int:
-    """Rates a width: 0 if labels run past the other axis, 2 if some end with it, else 1."""
-    pairs = [(to_frame(t.extent, fps), sum(s) - width) for s, t in zip(shapes, labels, strict=True) if width in s]
-    if any(end > frames and not is_slightly_off(end, frames) for end, frames in pairs):
-        return 0
-    return 1 + any(is_slightly_off(end, frames) for end, frames in pairs)
+    """Rates a width: 0 if labels run past the other axis, 2 if some fill it to its end, else 1."""
+    fit = 1
+    for shape, timeline in zip(shapes, labels, strict=True):
+        if width in shape:
+            end, frames = to_frame(timeline.extent, fps), sum(shape) - width
+            if end > frames and not is_slightly_off(end, frames):
+                return 0
+            # A brief event that happens to end near the number of features is no evidence.
+            filled = to_frame(sum(segment.duration for segment in timeline), fps) > frames / 2
+            fit = 2 if filled and is_slightly_off(end, frames) else fit
+    return fit

@@ -19,10 +19,12 @@ def adapted(recipe: Recipe, videos: Labels, classes: int, background: int) -> Re
     kept. Where they don't, the order is noise that a network would memorise, so it is cut up.
     """
     routine = float(np.clip(order_information(videos, classes, background) / _ROUTINE_NATS, 0, 1))
+    lengths = Lengths(videos, background)
     found = {
-        "stride": Lengths(videos, background).stride(),
+        "stride": lengths.stride(),
         "cuts": round(float(np.interp(routine, (0, 1), _CUTS)), 4),
-        "blend": round(float(np.interp(routine, (0, 1), _BLEND)), 4),
+        # Blending teaches that a brief look of another action is a flaw, which such labels contradict.
+        "blend": 0 if lengths.interruptions() else round(float(np.interp(routine, (0, 1), _BLEND)), 4),
     }
     return Recipe.of(recipe.model_dump(), {key: value for key, value in found.items() if getattr(recipe, key) is None})
 

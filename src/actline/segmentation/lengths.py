@@ -62,13 +62,20 @@ class Lengths:
         return max(1, round(min(limits)))
 
     def brief(self) -> list[list[Run]]:
-        """Returns the kinds of run that are far shorter than the usual action: of each brief label, and of any."""
-        kinds = [kind for kind in self.actions.values() if _median(kind) <= self.median / _ACTION_ROWS]
-        others = [run for kind in self.actions.values() if kind not in kinds for run in kind]
-        for usually_long in (others, self.pauses):
-            outliers = [run for run in usually_long if 2 * _SLIP_FRAMES <= run.length <= self.median / _MEDIAN_ROWS]
-            kinds += [outliers] * (len(outliers) > 1)
-        return kinds
+        """Returns the kinds of run that are far shorter than the usual action."""
+        kinds = [kind for kind in self.actions.values() if self._is_brief(kind)]
+        return kinds + [outliers for outliers in (self.interruptions(), self._outliers(self.pauses)) if outliers]
+
+    def interruptions(self) -> list[Run]:
+        """Returns the brief runs of actions that are usually long."""
+        return self._outliers([run for kind in self.actions.values() if not self._is_brief(kind) for run in kind])
+
+    def _is_brief(self, kind: list[Run]) -> bool:
+        return _median(kind) <= self.median / _ACTION_ROWS
+
+    def _outliers(self, some: list[Run]) -> list[Run]:
+        outliers = [run for run in some if 2 * _SLIP_FRAMES <= run.length <= self.median / _MEDIAN_ROWS]
+        return outliers if len(outliers) > 1 else []
 
     def _meant_pauses(self) -> list[list[Run]]:
         kinds = []
