@@ -119,7 +119,13 @@ def _sum(tensor: Tensor, runtime: Runtime) -> Tensor:
         return tensor
     from accelerate.utils import reduce
 
-    return reduce(tensor, "sum")
+    try:
+        return reduce(tensor, "sum")
+    except RuntimeError as error:
+        raise ActlineError(
+            f"Another process of this run has stopped or cannot be reached ({str(error)[:300]}). "
+            "Start all of them again with --resume."
+        ) from error
 
 
 def _average_gradients(task: Task, runtime: Runtime, batches: int) -> None:
