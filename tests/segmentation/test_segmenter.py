@@ -153,20 +153,8 @@ def test_the_wrong_features_are_refused(source, message):
         segmenter.predict(source)
 
 
-@pytest.mark.parametrize("name", ["default", "dtgrm"])
-def test_a_version_one_model_still_loads(name):
-    stored = Path(__file__).parent / "version-1" / name
-    timeline = actline.load(stored).predict(np.load(stored.parent / "features.npy"))
-    assert [[s.start, s.end, s.label] for s in timeline] == json.loads((stored / "expected.json").read_text())
-
-
-def test_a_version_one_model_still_reads_video(video_data):
-    timeline = actline.load(Path(__file__).parent / "version-1" / "video").predict(video_data / "a.mp4")
-    assert list(timeline.to_frames(1)) == ["sideways", "background", "upright"]
-
-
 def test_a_newer_or_damaged_model_is_refused(tmp_path):
-    folder = shutil.copytree(Path(__file__).parent / "version-1" / "default", tmp_path / "model")
+    folder = shutil.copytree(Path(__file__).parents[1] / "released" / "version-1" / "default", tmp_path / "model")
     (folder / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(ActlineError, match="damaged"):
         actline.load(folder)
