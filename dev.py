@@ -95,6 +95,7 @@ def main(command="", *arguments):
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")
         run("mypy")
+        sys.exit(subprocess.call([python_in(HOME).with_name("lint-imports"), "--no-cache"], cwd=ROOT))
     elif command == "versions" and set(arguments) <= {"newest", "lowest"}:
         for end in arguments or ("newest", "lowest"):
             try_versions(end)

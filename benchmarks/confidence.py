@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import actline
-from actline.datasets.dataset import open_dataset
+from actline.data.dataset import open_dataset
 from actline.metrics import matched
 
 
@@ -25,7 +25,7 @@ def tested(folds, data):
 def delays(segmenter, recording):
     """Frames from each true action's start until the stream shows its label, for those that it shows in time."""
     stream, shown = segmenter.stream(), []
-    for vector in segmenter.features(recording.path).values:
+    for vector in segmenter.inputs.read(recording.path).values:
         stream.push(vector)
         shown.append(stream.current and stream.current.label)
     for true in (s for s in recording.truth if s.label != "background"):

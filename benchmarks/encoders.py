@@ -11,8 +11,9 @@ from pathlib import Path
 from weizmann import join
 
 import actline
-from actline.encoders.extraction import video_features
+from actline.encoders.extraction import feature_files
 from actline.encoders.registry import load_encoder
+from actline.formats.arrays import read_features
 
 if __name__ == "__main__":
     source, scratch, *names = sys.argv[1:]
@@ -20,7 +21,7 @@ if __name__ == "__main__":
     join(Path(source), videos, orders=1)
     for name in names:
         encoder, start = load_encoder(name), time.process_time()
-        seconds = sum(video_features(video, encoder).duration for video in videos.glob("*.mp4"))
+        seconds = sum(read_features(*feature_files(video, [encoder])).duration for video in videos.glob("*.mp4"))
         speed = seconds / (time.process_time() - start)
         mean = actline.crossval(videos, group="pair", encoder=name, epochs=70).mean
         print(f"| `{name}` | {mean['accuracy']:.1f} | {mean['f1@50']:.1f} | {speed:.1f}× |", flush=True)

@@ -9,12 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from actline.files import find_files
+from actline.core.files import find_files
+from actline.core.names import VIDEO_SUFFIXES
 from actline.formats.poses import find_poses
-from actline.modalities import body
-from actline.modalities.track import estimate_poses, load_poses
-from actline.names import VIDEO_SUFFIXES
-from actline.video import VideoReader
+from actline.pose import body
+from actline.pose.following import video_joints
 
 RATE = 12
 
@@ -22,10 +21,10 @@ RATE = 12
 def measure(folder):
     started, found, errors = time.process_time(), [], []
     for video in find_files(folder, VIDEO_SUFFIXES):
-        ours = estimate_poses(video, RATE)
+        ours = video_joints(video, RATE)
         found += body.present(ours).tolist()
         if file := find_poses(video):
-            theirs = load_poses(VideoReader(video, rate=RATE), file)
+            theirs = video_joints(video, RATE, file)
             both = body.present(ours) & body.present(theirs)
             distances = np.linalg.norm(ours[both, :, :2] - theirs[both, :, :2], axis=-1)
             errors += (distances / body.height(theirs[both])[:, None])[theirs[both, :, 2] > 0.5].tolist()

@@ -14,12 +14,12 @@ import statistics
 import time
 
 import torch
+from actline.recognition.memory import keep_freed_memory
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from actline.recognition.generator import NOVEL, DomainClassifier, Generator, fuse_frames, split_frames
 from actline.recognition.joint import JointStep
-from actline.recognition.memory import keep_freed_memory
 from actline.recognition.recogniser import Recogniser
 from actline.recognition.settings import ClipSettings
 from actline.training.device import Runtime
@@ -63,7 +63,7 @@ def settle_statistics(network: nn.Module, batch: Tensor) -> None:
 def build() -> tuple[JointStep, Tensor, Tensor]:
     """Returns the same untrained networks, clip and label each time."""
     torch.manual_seed(0)
-    settings = ClipSettings.resolve({"preset": "paper", "generator_blocks": 6})
+    settings = ClipSettings.of({"preset": "paper", "generator_blocks": 6})
     runtime = Runtime.choose("cpu")
     clip, label = (
         F.interpolate(torch.rand(1, 8, 16, 14, 14) * 2 - 1, (16, 112, 112), mode="trilinear"),

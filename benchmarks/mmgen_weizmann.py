@@ -15,7 +15,8 @@ import cv2
 import numpy as np
 from weizmann import join
 
-from actline.formats.table import write_table
+from actline.core.files import write_bytes
+from actline.formats.tables.writing import table_bytes
 from actline.video import VideoReader, write_video
 
 
@@ -34,7 +35,7 @@ def portrait(image):
 def main(source, out):
     with (source / "labels.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["label"] != "skip"]
-    write_table(out / "clips/labels.csv", list(rows[0]), [list(row.values()) for row in rows])
+    write_bytes(out / "clips/labels.csv", table_bytes(list(rows[0]), [list(row.values()) for row in rows], ".csv"))
     for row in rows:
         video = Path(row["video"])
         (out / "clips" / video).parent.mkdir(exist_ok=True)

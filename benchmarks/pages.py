@@ -13,10 +13,10 @@ import av
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
+from actline.core.timeline import Segment, Timeline
 from actline.formats import write_annotations
 from actline.report import write_report
 from actline.review.server import serving
-from actline.timeline import Segment, Timeline
 from actline.video import write_video
 
 # Presses a key, and returns the milliseconds until the page has been drawn and a condition holds.

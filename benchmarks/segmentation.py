@@ -13,6 +13,8 @@ import torch
 
 from actline.segmentation.batches import WholeVideos
 from actline.segmentation.decoding import switch_costs
+from actline.segmentation.heads import Head
+from actline.segmentation.inputs import Inputs
 from actline.segmentation.model import Model
 from actline.segmentation.pool import Example, Pool
 from actline.segmentation.segmenter import Segmenter
@@ -31,9 +33,9 @@ def video(frames):
 
 def training_step(frames, **settings):
     """Returns a function that does one whole update on one video: exchange, forward, loss, backward and Adam."""
-    (values, labels), recipe, rng = video(frames), Recipe.resolve(settings), np.random.default_rng(0)
-    model = Model(features=FEATURES, classes=CLASSES, recipe=recipe)
-    source = WholeVideos(Pool([Example(lambda: values, labels)], model.rows, 1))
+    (values, labels), recipe, rng = video(frames), Recipe.of(settings), np.random.default_rng(0)
+    model = Model(features=FEATURES, heads=[CLASSES], recipe=recipe)
+    source = WholeVideos(Pool([Example(lambda: values, labels[:, None])], model.rows, 1))
     task = SegmentationTask(model.network, source, recipe, Runtime.choose("cpu", recipe.precision), 1)
 
     def step():
@@ -47,9 +49,9 @@ def training_step(frames, **settings):
 def prediction(frames, **settings):
     """Returns a function that goes from an array to a timeline: checking, the network and decoding."""
     values, labels = video(frames)
-    model = Model(features=FEATURES, classes=CLASSES, recipe=Recipe.resolve(settings)).eval()
+    model = Model(features=FEATURES, heads=[CLASSES], recipe=Recipe.of(settings)).eval()
     model.costs.copy_(torch.from_numpy(switch_costs([labels], CLASSES)))
-    segmenter = Segmenter(model, [str(i) for i in range(CLASSES)])
+    segmenter = Segmenter(model, [Head([str(i) for i in range(CLASSES)])], Inputs(FEATURES))
     return lambda: segmenter.predict(values)
 
 

@@ -3,9 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import settings
 
 # The tests run side by side, and results are equal bit for bit only at equal thread counts.
 os.environ["OMP_NUM_THREADS"] = "1"
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 MIXAMO = "mixamorig:{side}{joint}", ("Left", "Right"), "UpLeg Leg Foot ToeBase Shoulder Arm ForeArm Hand"

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 import actline
+from actline.api.options import ClipTrainOptions
 from actline.cli import app
-from actline.recognition.settings import ClipSettings
 from actline.segmentation import fitting
 from actline.synth.settings import SynthSettings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(<!-- not run -->\n)?```(sh|bash|python)\n(.*?)```", re.DOTALL)
 
 SHORT_CLIP_TRAINING = {"epochs": 1, "joint_epochs": 1, "steps_per_epoch": 1, "domain_steps": 1, "generator_warm_up": 1}
@@ -26,10 +26,10 @@ SMALL_RENDERS = {"per_class": 2, "seconds": 3, "fps": 10, "workers": 1}
 def workspace(tmp_path, monkeypatch, video_data, video_model, write_bvh):
     """What the examples take for granted."""
     monkeypatch.chdir(tmp_path)
-    resolve, of = ClipSettings.resolve, SynthSettings.of
+    of = SynthSettings.of
     monkeypatch.setattr(fitting, "_UPDATES", 1)
     monkeypatch.setattr(fitting, "_FEWEST_EPOCHS", 1)
-    monkeypatch.setattr(ClipSettings, "resolve", lambda given: resolve(given | SHORT_CLIP_TRAINING))
+    monkeypatch.setattr(ClipTrainOptions, "of", lambda given, of=ClipTrainOptions.of: of(given | SHORT_CLIP_TRAINING))
     monkeypatch.setattr(
         SynthSettings,
         "of",
@@ -84,3 +84,8 @@ def test_links(page):
 def test_the_reference_is_current():
     made = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["reference"]()
     assert (ROOT / "docs" / "reference.md").read_text("utf-8") == made, "Run python docs/make_reference.py"
+
+
+def test_the_keywords_are_current():
+    script = runpy.run_path(str(ROOT / "docs" / "make_keywords.py"))
+    assert script["TARGET"].read_text("utf-8") == script["keywords"](), "Run python docs/make_keywords.py"

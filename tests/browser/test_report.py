@@ -1,7 +1,7 @@
 import pytest
 
+from actline.core.timeline import Segment, Timeline
 from actline.report import write_report
-from actline.timeline import Segment, Timeline
 
 MARKUP = '</script><img src=x onerror="throw 1">{{7*7}}'
 

@@ -16,7 +16,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 import actline
-from actline.encoders.extraction import feature_file
+from actline.encoders.extraction import feature_files
 from actline.encoders.registry import load_encoder
 from actline.segmentation.segmenter import Segmenter
 from actline.video import Frame
@@ -455,13 +455,13 @@ def test_a_stored_model_and_its_recipe_keep_their_version(local, version, tiny, 
     same = np.allclose(encode(model.encoder, noise())[0], RELEASED["vivit"], atol=1e-4)
     assert same == (version == "")
     again = actline.train(video_data, tmp_path / "again", **{**model.recipe(), "epochs": 1})
-    assert again.encoder_identity == identity
+    assert again.inputs.identity == identity
 
 
 def test_released_and_corrected_features_are_kept_apart(hub, stored, video_data):
     model = stored("owner/mobilevit@mobilevit")
-    corrected = feature_file(video_data / "a.mp4", load_encoder("owner/mobilevit@mobilevit"))
-    assert corrected != feature_file(video_data / "a.mp4", model.encoder)
+    corrected = feature_files(video_data / "a.mp4", [load_encoder("owner/mobilevit@mobilevit")])
+    assert corrected != feature_files(video_data / "a.mp4", [model.encoder])
     features = actline.Features(np.zeros((3, model.width)), encoder="owner/mobilevit@mobilevit:v2")
     with pytest.raises(actline.ActlineError, match="comes from the encoder"):
         model.predict(features)

@@ -1,10 +1,13 @@
 import random
+from collections import Counter
 from fractions import Fraction
 
 import pytest
+from hypothesis import given, strategies as st
 
+from actline.core.grid import to_frame, to_seconds
+from actline.core.timeline import Segment, Timeline
 from actline.formats import WRITERS, ReadOptions, read_annotations, write_annotations
-from actline.timeline import Segment, Timeline, to_frame, to_seconds
 
 LABELS = [
     "NA",
@@ -25,25 +28,38 @@ LABELS = [
 RATES = [Fraction(15), Fraction(25), Fraction(30000, 1001), Fraction(60000, 1001)]
 
 
-@pytest.mark.parametrize("seed", range(15))
-@pytest.mark.parametrize("name", sorted(set(WRITERS) - {"frames"}))
-def test_what_is_written_reads_back_the_same(tmp_path, name, seed):
-    rng = random.Random(seed)
+@st.composite
+def timelines(draw, name):
+    """Draws what a format can hold: times to the millisecond or the frame, and its share of the other facts."""
     rate, shortest = (25, 1) if name == "label-studio" else (1000, 0)
     segments = []
-    for _ in range(rng.randrange(12)):
-        start = rng.randrange(rng.choice([10, 5000]) * rate)
-        end = start + rng.choice([shortest, rng.randrange(1, 20 * rate)])
-        confidence = None if name in ("elan", "vtt") else rng.choice([None, rng.randrange(1000) / 1000])
-        track, source = rng.choice(["", "left hand", "<2>"]), rng.choice(["", "model"])
-        segments.append(Segment(start / rate, end / rate, rng.choice(LABELS), track, confidence, source))
+    for _ in range(draw(st.integers(0, 8))):
+        start = draw(st.integers(0, 5000 * rate))
+        end = start + draw(st.integers(shortest, 20 * rate))
+        sure = None if name in ("elan", "vtt") else draw(st.none() | st.integers(0, 1000).map(lambda n: n / 1000))
+        label, track, source = (draw(st.sampled_from(x)) for x in (LABELS, ["", "left hand", "<2>"], ["", "model"]))
+        segments.append(Segment(start / rate, end / rate, label, track, sure, source))
     groups = {} if name in ("vtt", "label-studio") else {"subject": "007"}
-    timeline = Timeline(segments, rng.choice(["", "S 1/a.b.mp4", "007"]), groups=groups)
-    paths = [tmp_path / f"{stem}{WRITERS[name].suffix}" for stem in "ab"]
+    return Timeline(segments, draw(st.sampled_from(["", "S 1/a.b.mp4", "007"])), groups=groups)
+
+
+@pytest.mark.parametrize("name", sorted(set(WRITERS) - {"frames"}))
+@given(data=st.data())
+def test_what_is_written_reads_back_the_same(tmp_path_factory, name, data):
+    timeline = data.draw(timelines(name))
+    paths = [tmp_path_factory.getbasetemp() / f"{stem}{WRITERS[name].suffix}" for stem in "ab"]
     for path in paths:
         write_annotations([timeline], path, name, fps=25)
-    assert read_annotations(paths[0]) == [timeline]
+    (read,) = read_annotations(paths[0])
+    assert Counter(read) == Counter(timeline) and read.having([]) == timeline.having([])
     assert paths[0].read_bytes() == paths[1].read_bytes()
+
+
+@pytest.mark.parametrize("name", sorted(set(WRITERS) - {"frames"}))
+def test_subjects_are_kept_if_only_in_the_tracks_names(name, tmp_path):
+    timeline = Timeline([Segment(0, 2, "sit", "posture", subject="ann"), Segment(0, 1, "eat", subject="bo")], "v")
+    write_annotations(timeline, tmp_path / "a", name, fps=25)
+    assert read_annotations(tmp_path / "a") == [timeline if WRITERS[name].subjects else timeline.subjects_as_tracks()]
 
 
 @pytest.mark.parametrize("seed", range(30))

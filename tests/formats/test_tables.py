@@ -3,9 +3,10 @@ import datetime as dt
 import openpyxl
 import pytest
 
-from actline.errors import ActlineError, Problems
+from actline.core.errors import ActlineError, Problems
 from actline.formats import ReadOptions, read_annotations, text
-from actline.formats.table import read_table, write_table
+from actline.formats.tables.reading import read_table
+from actline.formats.tables.writing import table_bytes
 
 CLEAN = [(0, 1.5, "café"), (1.5, 90, "sit down")]
 
@@ -105,7 +106,7 @@ def test_excel_time_cells_and_a_sheet_for_each_video(tmp_path):
 
 def test_text_is_not_written_as_a_formula(tmp_path):
     for name in ("a.csv", "a.xlsx"):
-        write_table(tmp_path / name, ["label", "n"], [["=1+1", -2]])
+        (tmp_path / name).write_bytes(table_bytes(["label", "n"], [["=1+1", -2]], (tmp_path / name).suffix))
         (row,) = read_table(tmp_path / name, {"label": []}, ["label"])
         assert (row["label"], row.number("n")) == ("=1+1", -2)
     assert (tmp_path / "a.csv").read_text() == "label,n\n'=1+1,-2\n"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from actline.errors import ActlineError
+from actline.core.errors import ActlineError
 from actline.formats import ReadOptions, read_annotations
 
 

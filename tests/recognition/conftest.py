@@ -2,8 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from actline.formats.poses import write_poses
-from actline.modalities.draw import LIMBS
+from actline.core.files import write_bytes
+from actline.formats.poses.people import alphapose_bytes
+from actline.recognition.modalities.draw import LIMBS
 from actline.video import write_video
 
 # Half of a standing figure, in body heights from its hips: nose, eye, ear, shoulder, elbow, wrist, hip, knee, ankle.
@@ -28,7 +29,7 @@ def film(path, action, seed, seconds=2.0, fps=20, poses=None):
         joints.append(np.column_stack([points, np.ones(17)]))
     write_video(path, frames, fps)
     if poses:
-        write_poses(poses, np.array(joints))
+        write_bytes(poses, alphapose_bytes(np.array(joints)))
 
 
 @pytest.fixture(scope="session", name="film")
@@ -60,7 +61,7 @@ def tiny():
 @pytest.fixture(scope="session")
 def model(clips, tiny, tmp_path_factory):
     """A recogniser that has learned from three of the people, in all three stages."""
-    from actline.workflows.clips import train_clips
+    from actline.api.clips import train_clips
 
     folder = tmp_path_factory.mktemp("model")
     settings = tiny | {"epochs": 40, "batch_size": 8, "norm_momentum": 0.2, "modalities": "H+L+OF"}

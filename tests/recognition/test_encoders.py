@@ -4,14 +4,23 @@ import numpy as np
 import pytest
 
 import actline
-from actline.encoders.extraction import video_features
+from actline.core.errors import ActlineError
+from actline.core.files import write_bytes
+from actline.core.poses import COCO
+from actline.encoders.extraction import feature_files
 from actline.encoders.recogniser import describe
 from actline.encoders.registry import load_encoder
-from actline.errors import ActlineError
-from actline.formats.poses import COCO, read_poses, write_poses
-from actline.modalities.window import Window
+from actline.formats.arrays import read_features
+from actline.formats.poses import read_poses
+from actline.formats.poses.people import alphapose_bytes
+from actline.pose.skeleton import main_body
+from actline.recognition.modalities.window import Window
 from actline.synth.demo import draw_demo
 from actline.video import VideoReader
+
+
+def video_features(video, encoder, rate=None):
+    return read_features(feature_files(video, [encoder], rate)[0])
 
 
 @pytest.fixture(scope="module")
@@ -27,8 +36,8 @@ def test_pose_features_come_from_the_pose_file_and_follow_it(clips, tmp_path):
     features = video_features(data / "ann_wave.mp4", encoder)
     speeds = features.values.reshape(24, 17, 6)[..., 4].mean(0)
     assert features.duration == 2 and [COCO[joint] for joint in np.flatnonzero(speeds)] == ["left_wrist"]
-    poses = read_poses(data / "poses/ann_wave.json")
-    write_poses(data / "poses/ann_wave.json", poses[:20] * (0.5, 0.5, 1) + (9, 5, 0))
+    poses = main_body(read_poses(data / "poses/ann_wave.json"))
+    write_bytes(data / "poses/ann_wave.json", alphapose_bytes(poses[:20] * (0.5, 0.5, 1) + (9, 5, 0)))
     smaller = video_features(data / "ann_wave.mp4", encoder).values
     np.testing.assert_allclose(smaller[:12], features.values[:12], atol=0.03)
     assert not smaller[12:].any()
@@ -49,7 +58,7 @@ def test_every_frame_gets_a_row_however_they_are_batched(model, drawn, name, cou
 
 
 def test_features_say_which_action_but_not_how_surely(clips):
-    waving = read_poses(clips / "poses/ann_wave.json")[:16]
+    waving = main_body(read_poses(clips / "poses/ann_wave.json"))[:16]
     logits = np.array([4, 0, -1, 1], np.float32)
     sure, unsure, still = (
         describe(scores, Window(joints, None, None), 12)

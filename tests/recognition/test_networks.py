@@ -8,6 +8,7 @@ import pytest
 import torch
 from torch.nn import functional as F
 
+from actline.api.sweep import ALL_SETS
 from actline.recognition import losses
 from actline.recognition.generator import DomainClassifier, Generator, fuse_frames, split_frames
 from actline.recognition.joint import JointStep
@@ -15,7 +16,6 @@ from actline.recognition.recogniser import Recogniser
 from actline.recognition.s3d import S3D
 from actline.recognition.settings import ClipSettings
 from actline.training.device import Runtime
-from actline.workflows.sweep import ALL_SETS
 
 CPU = Runtime(torch.device("cpu"))
 
@@ -35,10 +35,10 @@ def test_the_networks_have_the_published_sizes():
 
 
 def test_flags_overrule_the_paper_preset_which_is_never_the_default():
-    paper = ClipSettings.resolve({"preset": "paper", "epochs": 3})
+    paper = ClipSettings.of({"preset": "paper", "epochs": 3})
     assert (paper.size, paper.epochs, paper.joint_epochs, paper.generation, paper.chunk) == (112, 3, 50, True, 90)
     assert (len(paper.modalities), paper.rate, paper.generator_warm_up) == (4, None, 0)
-    assert ClipSettings.resolve({}).preset == "laptop"
+    assert ClipSettings.of({}).preset == "laptop"
 
 
 @pytest.mark.parametrize("modalities", ALL_SETS, ids="+".join)

@@ -8,17 +8,16 @@ import pytest
 import safetensors.torch
 import torch
 
-from actline.errors import ActlineError
+from actline.api.clips import evaluate_clips, train_clips
+from actline.api.sweep import sweep_clips
+from actline.core.errors import ActlineError
+from actline.metrics.confusion import Accuracy
 from actline.recognition import stages
 from actline.recognition.recogniser import Recogniser
 from actline.recognition.samples import chunks
-from actline.recognition.scores import Accuracy
 from actline.recognition.settings import ClipSettings
 from actline.training import loop
 from actline.video import write_video
-from actline.workflows.clips import train_clips
-from actline.workflows.clips_evaluate import evaluate_clips
-from actline.workflows.sweep import sweep_clips
 
 
 def weights(folder):
@@ -49,12 +48,13 @@ def test_frame_rate_and_length_do_not_matter(model, film, tmp_path):
 def test_predictions_are_written_and_scored_again(run, model, clips, tmp_path):
     assert run("clips", "predict", model, clips, "--out", tmp_path)[0] == 0
     assert evaluate_clips(tmp_path / "predictions.csv", clips).videos == evaluate_clips(model, clips).videos
-    status, _, error = run("clips", "predict", model, clips, "--out", tmp_path)
+    assert run("clips", "predict", model, clips, "--out", tmp_path)[0] == 0
+    status, _, error = run("clips", "predict", model, clips / "di_wave.mp4", "--out", tmp_path)
     assert status == 1 and "--overwrite" in error
 
 
 def test_chunks_follow_the_paper():
-    paper = ClipSettings.resolve({"preset": "paper"})
+    paper = ClipSettings.of({"preset": "paper"})
     assert chunks(200, paper) == [range(90), range(90, 180)]
     assert chunks(10, paper) == [range(10)]
     assert chunks(80, ClipSettings()) == [range(40), range(40, 80)]
@@ -83,14 +83,14 @@ def test_a_resumed_run_repeats_an_unbroken_one(clips, tiny, tmp_path, monkeypatc
     settings = tiny | {"generation": True, "modalities": "L+RGB", "validation": "person=di"}
     train_clips(clips, tmp_path / "whole", **settings)
 
-    def stop(self, done):
-        if done >= 0.5:
+    def stop(task, runtime, done, update=loop._update):
+        if isinstance(task, stage) and done >= 0.5:
             raise KeyboardInterrupt
-        stages._Stage.before_update(self, done)
+        update(task, runtime, done)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop, "CHECKPOINT_EVERY_S", -1)
-        patch.setattr(stage, "before_update", stop)
+        patch.setattr(loop, "_update", stop)
         train_clips(clips, tmp_path / "broken", **settings)
     with pytest.raises(ActlineError, match="--resume"):
         train_clips(clips, tmp_path / "broken", **settings)
@@ -123,7 +123,7 @@ def test_the_paper_preset_keeps_the_epoch_that_validates_best(clips, tiny, tmp_p
     settings = tiny | {"preset": "paper", "generation": False, "validation": "person=di", "steps_per_epoch": None}
     for name, scores in (("second", [10, 90]), ("best", [10, 90, 50])):
         turns = iter(scores)
-        monkeypatch.setattr(stages, "accuracy", lambda *_, turns=turns: Accuracy(next(turns), 0, 0, {}, [], []))
+        monkeypatch.setattr(Accuracy, "of", lambda *_, turns=turns: Accuracy(next(turns), 0, 0, {}, [], []))
         train_clips(clips, tmp_path / name, **settings | {"epochs": len(scores)})
     assert weights(tmp_path / "best") == weights(tmp_path / "second")
 

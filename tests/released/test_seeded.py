@@ -43,9 +43,7 @@ def train(name, folder, make_data, monkeypatch):
     return {
         "losses": [loss for own in losses.values() for loss in own],
         "norm": float(np.linalg.norm(np.concatenate([values.ravel() for values in weights.values()]))),
-        "sha256": hashlib.sha256(
-            b"".join(key.encode() + values.tobytes() for key, values in weights.items())
-        ).hexdigest(),
+        "sha256": hashlib.sha256(content).hexdigest(),
     }
 
 

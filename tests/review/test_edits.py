@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from actline.core.timeline import NOT_LOOKED_AT, Segment, Timeline
 from actline.review.edits import Conflict, Edit, opened, reviewed_share, suggest
-from actline.timeline import NOT_LOOKED_AT, Segment, Timeline
 
 
 def suggested(start, end, label, confidence=None):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import actline
-from actline.errors import ActlineError
+from actline.core.errors import ActlineError
 from actline.formats import read_annotations
 from actline.review.server import serving
 

@@ -7,32 +7,34 @@ import torch
 from actline.segmentation.adapting import adapted, order_information
 from actline.segmentation.decoding import boundaries
 from actline.segmentation.excerpts import Excerpts
+from actline.segmentation.heads import Head
 from actline.segmentation.lengths import Lengths
 from actline.segmentation.pool import Example, Pool
-from actline.segmentation.rows import Rows
+from actline.segmentation.rows import RowMaker
 from actline.segmentation.settings import Recipe
 
 ROUTINE = [np.tile([1, 2, 3, 4], 5).repeat(16)] * 4
 ANY_ORDER = [np.random.default_rng(seed).integers(1, 5, 40).repeat(16) for seed in range(4)]
+HEAD = Head(["background", *"abcd"])
 PLAIN = {"stretch": 0, "cuts": 0, "blend": 0, "drift": 0, "feature_dropout": 0, "excerpt": 50}
 
 
 def test_a_routine_is_kept_and_blended_and_any_other_order_is_cut_up():
     assert order_information(ROUTINE, 5, 0) > 0.9 and order_information(ANY_ORDER, 5, 0) < 0.05
-    routine, free = (adapted(Recipe(), videos, 5, 0) for videos in (ROUTINE, ANY_ORDER))
+    routine, free = (adapted(Recipe(), [Lengths(videos, HEAD)]) for videos in (ROUTINE, ANY_ORDER))
     assert (routine.stride, routine.cuts, routine.blend) == (2, 0.002, 0.045)
     assert (free.cuts, free.blend) == pytest.approx((0.05, 0.01), abs=0.005)
 
 
 def test_what_the_user_chose_stays():
-    recipe = adapted(Recipe(stride=7, blend=0), ROUTINE, 5, 0)
+    recipe = adapted(Recipe(stride=7, blend=0), [Lengths(ROUTINE, HEAD)])
     assert (recipe.stride, recipe.blend, recipe.cuts) == (7, 0, 0.002)
 
 
 def draw(labels, brief=(), **settings):
     """Draws 40 excerpts of a video whose two features are each frame's number and its label."""
     values = np.column_stack([np.arange(len(labels)), labels]).astype(np.float32)
-    pool = Pool([Example(lambda: values, labels)], Rows(features=2, stride=1, standardise=False), step=1)
+    pool = Pool([Example(lambda: values, labels[:, None])], RowMaker(features=2, stride=1, standardise=False), step=1)
     excerpts = Excerpts(pool, Recipe(**PLAIN | settings), brief)
     torch.manual_seed(0)
     rows, drawn, _ = excerpts.draw(excerpts.parts[:1] * 40, np.random.default_rng(0))
@@ -58,7 +60,7 @@ def test_blending_spoils_features_and_keeps_labels():
 
 def test_a_brief_rare_segment_is_planted_among_other_neighbours():
     video = np.repeat([1, 3, 2, 1, 2], [3000, 4, 3000, 3000, 3000])
-    _, shown, labels = draw(video, Lengths([video], 0).brief())
+    _, shown, labels = draw(video, Lengths([video], HEAD).brief())
     assert (shown == labels).all() and 5 <= (labels == 3).any(1).sum() <= 16
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import actline
+from actline.segmentation.heads import Head
 from actline.segmentation.lengths import Lengths
 
 RATE = 15
@@ -36,7 +37,7 @@ INTERRUPTED = [*long_actions("abc"), ("a", 2), *long_actions("cab"), ("c", 2), *
     ids=["long", "laps", "rare falls", "brief runs of long actions", "one blink", "slips in typing", "no action"],
 )
 def test_the_stride_keeps_what_the_labels_show(parts, stride):
-    assert Lengths([frames(*parts)], background=0).stride() == stride
+    assert Lengths([frames(*parts)], Head(NAMES)).stride() == stride
 
 
 @pytest.mark.parametrize(

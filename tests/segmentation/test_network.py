@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 
 from actline.segmentation.layers import GraphLayer, Neighbourhood, _add_dropped
-from actline.segmentation.losses import UNLABELLED, draw_exchange, total_loss
+from actline.segmentation.losses import NO_LABEL, draw_exchange, total_loss
 from actline.segmentation.network import Network
 from actline.segmentation.settings import Recipe
 
@@ -21,8 +21,8 @@ SHAPES = [
 
 def small(settings):
     torch.manual_seed(0)
-    recipe = Recipe.resolve({**settings, "width": 8, "levels": 4, "stages": 2})
-    return Network(features=6, classes=4, shape=recipe).eval(), recipe
+    recipe = Recipe.of({**settings, "width": 8, "levels": 4, "stages": 2})
+    return Network(features=6, heads=[4], shape=recipe).eval(), recipe
 
 
 def literal_layer(layer, h):
@@ -74,12 +74,12 @@ def test_the_layer_equals_the_equations(graphs, order, dilation, causal, authors
 
 
 def test_the_published_network_has_the_authors_parameters():
-    network = Network(features=2048, classes=19, shape=Recipe.resolve({"model": "dtgrm", "softmax": "authors"}))
+    network = Network(features=2048, heads=[19], shape=Recipe.of({"model": "dtgrm", "softmax": "authors"}))
     assert sum(p.numel() for p in network.parameters()) == 732_066
 
 
 def test_the_published_recipe_has_the_papers_values():
-    r = Recipe.resolve({"model": "dtgrm"})
+    r = Recipe.of({"model": "dtgrm"})
     assert (r.stages, r.levels, r.width, r.order, r.eta, r.lambda_c, r.lambda_e, r.omega) == (
         3,
         10,
@@ -108,7 +108,7 @@ def test_one_frame_trains(settings):
     network, recipe = small(settings)
     exchange = torch.zeros(1, 1, dtype=torch.long) if recipe.self_supervision else None
     total_loss(
-        network.train()(torch.randn(1, 1, 6), None, exchange), torch.tensor([[2]]), None, exchange, recipe
+        network.train()(torch.randn(1, 1, 6), None, exchange), torch.tensor([[[2]]]), None, exchange, recipe
     ).backward()
     assert all(p.grad.isfinite().all() for p in network.parameters())
 
@@ -129,7 +129,7 @@ def test_the_loss_is_equation_eight():
         expected += F.cross_entropy(y, labels[0]) + 0.15 * t_mse(y)
         expected += 0.5 * F.cross_entropy(y_ex, labels[0]) + 0.15 * t_mse(y_ex)
         expected += 2 * F.cross_entropy(e_ex, (exchange[0] != torch.arange(40)).long())
-    loss, parameters = total_loss(outputs, labels, None, exchange, recipe), list(network.parameters())
+    loss, parameters = total_loss(outputs, labels[..., None], None, exchange, recipe), list(network.parameters())
     gradients = [torch.autograd.grad(value, parameters, retain_graph=True) for value in (loss, expected)]
     torch.testing.assert_close(loss, expected)
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
@@ -139,8 +139,8 @@ def test_padding_adds_no_loss():
     network, recipe = small({"model": "dtgrm"})
     x, labels, mask = torch.randn(1, 30, 6), torch.randint(4, (1, 30)), torch.arange(30)[None] < 20
     order = torch.from_numpy(draw_exchange([20], 30, 20, np.random.default_rng(0)))
-    padded = total_loss(network(x, mask, order), labels.masked_fill(~mask, UNLABELLED), mask, order, recipe)
-    alone = total_loss(network(x[:, :20], None, order[:, :20]), labels[:, :20], None, order[:, :20], recipe)
+    padded = total_loss(network(x, mask, order), labels.masked_fill(~mask, NO_LABEL)[..., None], mask, order, recipe)
+    alone = total_loss(network(x[:, :20], None, order[:, :20]), labels[:, :20, None], None, order[:, :20], recipe)
     torch.testing.assert_close(padded, alone)
 
 

@@ -15,6 +15,8 @@ import actline
 from actline import ActlineError, Features, Segmenter
 from actline.segmentation import model as model_module
 from actline.segmentation.decoding import Viterbi, switch_costs
+from actline.segmentation.heads import Head
+from actline.segmentation.inputs import Inputs
 from actline.segmentation.model import Model
 from actline.segmentation.settings import Recipe
 from actline.video import VideoReader, write_video
@@ -22,12 +24,12 @@ from actline.video import VideoReader, write_video
 
 def untrained(**settings):
     torch.manual_seed(0)
-    recipe = Recipe.resolve({"width": 8, "levels": 3, "stages": 1, "stride": 3, **settings})
-    model = Model(features=6, classes=4, recipe=recipe).eval()
+    recipe = Recipe.of({"width": 8, "levels": 3, "stages": 1, "stride": 3, **settings})
+    model = Model(features=6, heads=[4], recipe=recipe).eval()
     for parameter in model.parameters():
         parameter.data *= 3
     model.costs.copy_(0.2 * (1 - torch.eye(4)))
-    return Segmenter(model, ["background", "a", "b", "c"])
+    return Segmenter(model, [Head(["background", "a", "b", "c"])], Inputs(6))
 
 
 def features(frames):
@@ -91,7 +93,7 @@ def test_a_stream_remembers_a_fixed_amount():
     for number, vector in enumerate(features(600)):
         stream.push(vector)
         if number in (59, 599):
-            sizes.append((sum(x.numel() for x in stream._past.values()), len(stream._unsettled)))
+            sizes.append((sum(x.numel() for x in stream._past.values()), len(stream._decoding[0]._unsettled)))
     assert sizes[0] == sizes[1]
 
 
@@ -148,7 +150,7 @@ def test_onnx_matches_at_any_length(settings, tmp_path, run):
 )
 def test_the_wrong_features_are_refused(source, message):
     segmenter = untrained()
-    segmenter.encoder_identity, segmenter.rate = "ours@1", 15
+    segmenter.inputs.identity, segmenter.inputs.rate = "ours@1", 15
     with pytest.raises(ActlineError, match=message):
         segmenter.predict(source)
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from actline.formats.mocap.bvh import read_bvh
 from actline.synth import motion as m
 from actline.synth.body import Body, perform
-from actline.synth.bvh import read_bvh
 from actline.synth.editing import fit, join, vary
 from actline.synth.procedural import exercise, idle
 from actline.synth.retarget import retarget

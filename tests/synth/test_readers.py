@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from actline.errors import ActlineError, Problems
+from actline.core.errors import ActlineError, Problems
+from actline.formats.mocap.amc import read_amc
+from actline.formats.mocap.bvh import read_bvh
 from actline.synth import motion as m
-from actline.synth.amc import read_amc
-from actline.synth.bvh import read_bvh
 from actline.synth.joints import read_joint_names
 from actline.synth.library import read_spans
 from actline.synth.retarget import retarget

@@ -7,7 +7,7 @@ import pytest
 
 from actline.synth import motion as m
 from actline.synth.body import Body, perform
-from actline.synth.camera import View, aim
+from actline.synth.camera import Viewpoint, aim
 from actline.synth.demo import draw_demo
 from actline.synth.figure import Figure
 from actline.synth.procedural import EXERCISES, exercise
@@ -23,7 +23,7 @@ def test_the_person_stays_in_view_and_large_enough(size, speed):
     pose = perform(Body(), motion, np.arange(0.0, len(motion), 2))
     for seed in range(20):
         rng = np.random.default_rng(seed)
-        pixels = aim(View.random(rng, seed), pose, size, 25, rng).project(pose.points)[..., :2]
+        pixels = aim(Viewpoint.random(rng, seed), pose, size, 25, rng).project(pose.points)[..., :2]
         assert ((pixels > 0) & (pixels < size)).all()
         assert np.ptp(pixels[..., 1], axis=1).min() > 0.15 * min(size)
 
@@ -34,7 +34,7 @@ def test_the_joints_lie_on_the_drawn_figure_with_its_left_on_our_right():
     figure = replace(figure, colours=np.full_like(figure.colours, 255))
     scene = replace(scene, wall=scene.wall * 0, floor=scene.floor * 0)
     pose = perform(figure.body, exercise("jumping jacks", 1), np.arange(0.0, 50, 5))
-    camera = aim(View(0, 0.1, 0.7), pose, size, 10, rng)
+    camera = aim(Viewpoint(0, 0.1, 0.7), pose, size, 10, rng)
     joints = np.rint(camera.project(pose.points)[..., :2]).astype(int)
     for image, (x, y) in zip(render(figure, pose, scene, camera, size, rng), joints.swapaxes(1, 2), strict=True):
         assert image[y, x].min() > 50

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import actline
-from actline.cache import cached
-from actline.errors import ActlineError, Problems, require
-from actline.progress import listening
+from actline.core.cache import cached
+from actline.core.errors import ActlineError, Problems, require
+from actline.core.progress import listening
+from actline.core.workers import Workers, run_jobs
 from actline.training import loop
-from actline.workflows.workers import Workers, run_jobs
 
 SMALL = {"epochs": 6, "levels": 2, "width": 8, "stages": 1}
 
@@ -64,14 +64,14 @@ def test_a_full_disk_leaves_the_old_model_whole(data, tmp_path, monkeypatch, run
 
 def test_a_process_killed_while_writing_leaves_no_cache_entry():
     make = "lambda p: (p.write_text('half'), os._exit(9))"
-    code = f"import os; from actline.cache import cached; cached('t', 'kill', '', {make})"
+    code = f"import os; from actline.core.cache import cached; cached('t', 'kill', '', {make})"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 9
     assert cached("t", "kill", "", lambda path: path.write_text("whole")).read_text() == "whole"
 
 
 def test_two_runs_share_one_cache():
     make = "lambda p: (print('made'), time.sleep(0.5), p.write_text('x'))"
-    code = f"import time; from actline.cache import cached; print(cached('t', 'shared', '', {make}).read_text())"
+    code = f"import time; from actline.core.cache import cached; print(cached('t', 'shared', '', {make}).read_text())"
     runs = [subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) for _ in range(2)]
     assert sorted(run.communicate()[0] for run in runs) == ["made\nx\n", "x\n"]
 

@@ -7,22 +7,23 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from actline.errors import ActlineError
+import actline
+from actline.core.errors import ActlineError
 
 # A command's module is imported only when it runs, which keeps `--help` quick.
 _COMMANDS = {
-    "demo": ("segment:demo", "Draw videos, train on some and segment the rest."),
-    "train": ("segment:train", "Train a segmenter on labelled videos or features."),
-    "predict": ("segment:predict", "Turn videos or features into timelines."),
-    "evaluate": ("evaluate:evaluate", "Score predictions against the truth."),
-    "crossval": ("segment:crossval", "Train and score on every split."),
-    "extract": ("segment:extract", "Turn videos into feature files."),
-    "inspect": ("inspect:inspect", "Describe a video, data set, annotation file or model."),
-    "convert": ("convert:convert", "Convert annotations between formats."),
+    "demo": ("demo:demo", "Draw videos, train on some and segment the rest."),
+    "train": ("segmenters:train", "Train a segmenter on labelled videos or features."),
+    "predict": ("segmenters:predict", "Turn videos or features into timelines."),
+    "evaluate": ("annotations:evaluate", "Score predictions against the truth."),
+    "crossval": ("segmenters:crossval", "Train and score on every split."),
+    "extract": ("segmenters:extract", "Turn videos into feature files."),
+    "inspect": ("annotations:inspect", "Describe a video, data set, annotation file or model."),
+    "convert": ("annotations:convert", "Convert annotations between formats."),
     "review": ("review:review", "Correct timelines in a browser, and retrain."),
-    "import": ("exchange:import_", "Make a model from a DTGRM or MS-TCN checkpoint."),
-    "export": ("exchange:export", "Write a segmenter as one ONNX file."),
-    "synth": ("synth:synth", "Render labelled video from motion capture."),
+    "import": ("segmenters:import_", "Make a model from a DTGRM or MS-TCN checkpoint."),
+    "export": ("segmenters:export", "Write a segmenter as one ONNX file."),
+    "synth": ("demo:synth", "Render labelled video from motion capture."),
     "clips": ("clips:app", "Recognise the action in short clips (MMGen)."),
 }
 
@@ -30,6 +31,7 @@ app = App(
     name="actline",
     help="Video of people in, a timeline of actions out.",
     help_format="plaintext",
+    version=actline.__version__,
     default_parameter=Parameter(negative_iterable=(), negative_none=()),
     result_action="return_value",
 )
@@ -41,9 +43,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command. A user's mistake ends in a message and a non-zero status, never a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the terminal cannot show is no reason to fail
         sys.stdout.reconfigure(errors="backslashreplace")
-    log, handler = logging.getLogger("actline"), _Notices()
+    log = logging.getLogger("actline")
     log.setLevel(logging.INFO)
-    log.addHandler(handler)
+    log.addHandler(handler := _Notices())
     try:
         app(arguments, exit_on_error=False)
     except CycloptsError:

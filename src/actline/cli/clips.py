@@ -1,51 +1,29 @@
 """`actline clips`: recognising the action in short clips."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
-from actline.cli.output import Flags, Json, given, print_json, print_scores
-from actline.errors import ActlineError
-from actline.files import refuse_existing, refuse_foreign
-from actline.formats.clip_predictions import UNREADABLE, write_predictions
-from actline.formats.clips import ClipOptions
-from actline.modalities.view import View
-from actline.workflows.clips_options import ClipTrainOptions, SweepOptions
-from actline.workflows.workers import Workers
+import actline
+from actline.api.options import ClipEvaluateOptions, ClipTrainOptions, PoseOptions, PreviewOptions, SweepOptions
+from actline.cli.flags import Json, command
+from actline.cli.output import print_json, print_scores
+from actline.core.errors import ActlineError
+from actline.formats.clip_predictions import UNREADABLE
 
 app = App(name="clips", help="Recognise the action in short clips (MMGen).")
 
-_Several = Parameter(consume_multiple=True)
-
 
 @app.command
-def train(
-    data: Path,
-    /,
-    *,
-    out: Path,
-    resume: bool = False,
-    overwrite: bool = False,
-    config: Path | None = None,
-    options: Annotated[ClipTrainOptions | None, Flags, _Several] = None,
-) -> None:
-    """Train a recogniser on labelled clips. The defaults shown are those of the laptop preset.
-
-    Args:
-        data: A folder with labels.csv or a folder for each class; or Sims4Action, Toyota Smarthome or ETRI.
-        out: The model folder to make.
-        resume: Go on with an interrupted run.
-        overwrite: Replace a model that is there.
-        config: A TOML file of settings, which flags overrule.
-    """
-    from actline.workflows.clips import train_clips
-
-    train_clips(data, out, config=config, resume=resume, overwrite=overwrite, **given(options))
+@command(actline.train_clips, ClipTrainOptions)
+def train(data: Path, /, *, out: Path, **flags: Any) -> None:
+    actline.train_clips(data, out, **flags)
     print(f"Model: {out}")
 
 
 @app.command
+@command(actline.predict_clips)
 def predict(
     model: Path,
     /,
@@ -55,25 +33,7 @@ def predict(
     device: str = "auto",
     as_json: Json = False,
 ) -> None:
-    """Name the action in each video.
-
-    Args:
-        model: A recogniser's folder.
-        inputs: Videos, and folders of them.
-        out: Also write a table to this file, or to predictions.csv in this folder.
-        overwrite: Replace a table that is there.
-        device: auto, cpu, cuda, cuda:N or mps.
-    """
-    from actline.workflows.clips_evaluate import predict_clips
-
-    if out:
-        if out.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
-            out /= "predictions.csv"
-            refuse_foreign(out, lambda path: b"video,predicted,confidence," in path.read_bytes()[:40])
-        refuse_existing(out, overwrite=overwrite)
-    predictions = predict_clips(model, inputs, device)
-    if out:
-        write_predictions(out, predictions)
+    predictions = actline.predict_clips(model, inputs, device, out=out, overwrite=overwrite)
     if as_json:
         print_json({p.video: {"label": p.label, "confidence": p.confidence, "note": p.note} for p in predictions})
     else:
@@ -86,29 +46,9 @@ def predict(
 
 
 @app.command
-def evaluate(
-    model: Path,
-    data: Path | None = None,
-    /,
-    *,
-    report: Path | None = None,
-    overwrite: bool = False,
-    device: str = "auto",
-    options: Annotated[ClipOptions | None, Flags, _Several] = None,
-    as_json: Json = False,
-) -> None:
-    """Score a recogniser, or a table of predictions, on labelled clips: on their test split, if they have one.
-
-    Args:
-        model: A recogniser's folder, or a table of predictions.
-        data: The labelled clips. A table that has the true labels needs none.
-        report: Also write an HTML report to this file. It shows frames of the clips if the model has a generator.
-        overwrite: Replace a report that is there.
-        device: auto, cpu, cuda, cuda:N or mps.
-    """
-    from actline.workflows.clips_evaluate import evaluate_clips
-
-    result = evaluate_clips(model, data, report=report, overwrite=overwrite, device=device, **given(options))
+@command(actline.evaluate_clips, ClipEvaluateOptions)
+def evaluate(model: Path, data: Path | None = None, /, *, as_json: Json = False, **flags: Any) -> None:
+    result = actline.evaluate_clips(model, data, **flags)
     if as_json:
         print_json(result.summary())
         return
@@ -123,37 +63,9 @@ def evaluate(
 
 
 @app.command
-def sweep(
-    data: Path,
-    /,
-    *,
-    out: Path = Path("actline-sweep"),
-    sets: Annotated[tuple[str, ...], _Several] = (),
-    test: Annotated[tuple[Path, ...], _Several] = (),
-    test_only: Annotated[tuple[str, ...], _Several] = (),
-    resume: Annotated[bool, Parameter(negative=())] = True,
-    overwrite: bool = False,
-    config: Path | None = None,
-    options: Annotated[SweepOptions | None, Flags, _Several] = None,
-    as_json: Json = False,
-) -> None:
-    """Train and score each set of modalities with and without generation.
-
-    Args:
-        data: The clips to train on.
-        out: The folder for the models, their reports and results.csv.
-        sets: Sets of modalities, such as H L H+L+OF all. By default, all 15.
-        test: Data sets to score on. By default the test split of DATA, or else its validation clips.
-        test_only: COLUMN=A,B or COLUMN!=A,B chooses the test clips, as --only chooses the training clips.
-        resume: A sweep always keeps what is finished and goes on, unless --overwrite is given.
-        overwrite: Train every model again.
-        config: A TOML file of settings, which flags overrule.
-    """
-    from actline.workflows.sweep import sweep_clips
-
-    results = sweep_clips(
-        data, out, sets=sets, test=test, test_only=test_only, config=config, overwrite=overwrite, **given(options)
-    )
+@command(actline.sweep_clips, SweepOptions)
+def sweep(data: Path, /, *, out: Path = Path("actline-sweep"), as_json: Json = False, **flags: Any) -> None:
+    results = actline.sweep_clips(data, out, **flags)
     if as_json:
         print_json({"results": [result._asdict() for result in results]})
         return
@@ -170,30 +82,12 @@ def sweep(
 
 
 @app.command
-def preview(
-    *inputs: Path, out: Path, overwrite: bool = False, view: Annotated[View | None, Flags, _Several] = None
-) -> None:
-    """Write a video of each video's modalities side by side, as a recogniser sees them.
-
-    Args:
-        inputs: Videos, and folders of them.
-        out: The folder for the previews.
-        overwrite: Replace previews that are there.
-    """
-    from actline.workflows.clips_modalities import preview_clips
-
-    print(f"Previews of {len(preview_clips(inputs, out, overwrite=overwrite, **given(view)))} videos: {out}")
+@command(actline.preview_clips, PreviewOptions)
+def preview(*inputs: Path, out: Path, **flags: Any) -> None:
+    print(f"Previews of {len(actline.preview_clips(inputs, out, **flags))} videos: {out}")
 
 
 @app.command
-def poses(*inputs: Path, out: Path, overwrite: bool = False, workers: Annotated[Workers | None, Flags] = None) -> None:
-    """Estimate the pose in every frame, and write it in AlphaPose's format.
-
-    Args:
-        inputs: Videos, and folders of them.
-        out: The folder for the pose files. Those in DATA/poses are used by the other commands.
-        overwrite: Replace pose files that are there.
-    """
-    from actline.workflows.clips_modalities import estimate_clip_poses
-
-    print(f"Poses of {len(estimate_clip_poses(inputs, out, overwrite=overwrite, **given(workers)))} videos: {out}")
+@command(actline.estimate_poses, PoseOptions)
+def poses(*inputs: Path, out: Path, **flags: Any) -> None:
+    print(f"Poses of {len(actline.estimate_poses(inputs, out, **flags))} videos: {out}")

@@ -2,19 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Annotated, Any
-
-from cyclopts import Parameter
-
-from actline.settings import Settings
-
-Json = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON object.")]
-Flags = Parameter(name="*")
-
-
-def given(options: Settings | None) -> dict[str, Any]:
-    """Returns the flags that were passed, as keywords for the Python API."""
-    return options.given() if options else {}
+from typing import Any
 
 
 def print_json(value: Mapping[str, Any]) -> None:

@@ -11,9 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from actline.core.errors import require
 from actline.encoders.preprocessing import Normalisation, Preprocessing, own_processor, stated_normalisation
 from actline.encoders.weights import LoadReport
-from actline.errors import require
 
 
 class Backbone(ABC):

@@ -1,29 +1,26 @@
 """What an encoder is."""
 
-import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from actline.video import Frame, VideoReader, prefetch
+from actline.video import Frame
 
-Rows = NDArray[np.float32]
-
-_BATCH = 16
+FeatureRow = NDArray[np.float32]
 
 
 class Encoding(ABC):
     """An encoder at work on one video. In the end it has given one row for each frame, however they were batched."""
 
     @abstractmethod
-    def push(self, frames: Sequence[Frame]) -> Sequence[Rows]:
+    def push(self, frames: Sequence[Frame]) -> Sequence[FeatureRow]:
         """Takes the next frames, and returns the rows that are now complete, which may be none."""
 
-    def finish(self) -> Sequence[Rows]:
+    def finish(self) -> Sequence[FeatureRow]:
         """Returns the rows that were waiting for frames that will not come."""
         return []
 
@@ -34,7 +31,7 @@ class Encoder(ABC):
     Attributes:
         name: What `--encoder` calls it, for messages.
         identity: Differs whenever the features would: the name with a version, revision or digest of the weights.
-        rate: Rows a second, unless the user chooses another.
+        rate: FeatureRow a second, unless the user chooses another.
         short_side: Frames are shrunk to this before it sees them; None leaves them whole.
         grey: Whether it takes grey frames instead of RGB.
         lookahead: How many later frames a row waits for.
@@ -50,20 +47,13 @@ class Encoder(ABC):
     folder: Path | None = None
 
     @abstractmethod
-    def start(self, rate: float) -> Encoding:
-        """Begins a video that is sampled at `rate`."""
+    def start(self, rate: float, video: Path | None = None) -> Encoding:
+        """Begins a video that is sampled at `rate`. A file is named, so that what is known of it can be used."""
 
     def side_input(self, video: Path) -> Any:
-        """Identifies, as JSON values, anything besides the video's bytes that `encode` reads; for the cache."""
+        """Identifies, as JSON values, anything besides the video's bytes that it reads; for the cache."""
         return None
 
     def has_learned_from(self, video: Path) -> bool:
         """Says whether a video and its labels went into this encoder's own training."""
         return False
-
-    def encode(self, reader: VideoReader) -> Iterator[Rows]:
-        """Yields a video's rows, reading it to its end. Decoding runs ahead in a thread."""
-        encoding, frames = self.start(reader.rate or self.rate), iter(reader)
-        for batch in prefetch(iter(lambda: list(itertools.islice(frames, _BATCH)), []), depth=2):
-            yield from encoding.push(batch)
-        yield from encoding.finish()

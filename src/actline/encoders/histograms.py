@@ -2,9 +2,8 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from actline.core.grid import Floats
 
 
 def histograms(x: Floats, y: Floats, cells: tuple[int, int], directions: int = 8) -> Floats:

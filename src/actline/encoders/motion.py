@@ -1,16 +1,16 @@
 """The encoder that needs no download: optical flow and edges, over the whole picture and around what moves."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from actline.encoders.base import Encoder, Encoding, Rows
-from actline.encoders.histograms import Floats, either_way, histograms, normalised
+from actline.core.grid import Floats, Pixels
+from actline.encoders.base import Encoder, Encoding, FeatureRow
+from actline.encoders.histograms import either_way, histograms, normalised
 from actline.video import Frame
-
-Image = NDArray[np.uint8]
 
 _SIDE = 144
 _PATCH_WIDTH, _PATCH_HEIGHT = 48, 60
@@ -29,22 +29,23 @@ class MotionEncoder(Encoder):
     short_side = _SIDE
     grey = True
 
-    def start(self, rate: float) -> Encoding:
+    def start(self, rate: float, video: Path | None = None) -> Encoding:
         return _MotionEncoding()
 
 
 class _MotionEncoding(Encoding):
     def __init__(self) -> None:
-        self._scene_flow, self._actor_flow = _flow_estimator(finest=1), _flow_estimator(finest=0)
+        self._scene_flow = _flow_estimator(finest=1)
+        self._actor_flow = _flow_estimator(finest=0)
         self._previous: Frame | None = None
         self._row = np.empty(0, np.float32)
         self._trail = np.empty((0, 0), np.float32)  # what has lately moved, carried along with it
         self._typical_mass = 0.0
 
-    def push(self, frames: Sequence[Frame]) -> Sequence[Rows]:
+    def push(self, frames: Sequence[Frame]) -> Sequence[FeatureRow]:
         return [self._next(frame) for frame in frames]
 
-    def _next(self, frame: Frame) -> Rows:
+    def _next(self, frame: Frame) -> FeatureRow:
         if self._previous is None:
             size = [min(round(side * _SIDE / min(frame.image.shape)), 4 * _SIDE) for side in frame.image.shape]
             self._trail = np.zeros(size, np.float32)
@@ -52,20 +53,24 @@ class _MotionEncoding(Encoding):
             return self._row  # the video is slower than the grid, and this picture is still on the screen
         image = cv2.resize(frame.image, self._trail.shape[::-1], interpolation=cv2.INTER_AREA)
         before = self._previous or Frame(frame.time_s - 1, image)
-        elapsed, self._previous = frame.time_s - before.time_s, Frame(frame.time_s, image)
+        elapsed = frame.time_s - before.time_s
+        self._previous = Frame(frame.time_s, image)
 
         flow = -self._scene_flow.calc(image, before.image, None)
         camera = np.median(flow[::8, ::8].reshape(-1, 2), axis=0)
         steadied = _shifted(before.image, camera)
-        moving = (cv2.blur(cv2.absdiff(image, steadied), (3, 3)).astype(np.float32) / _NOISE - 1).clip(0, 1)
-        flow = cv2.multiply(cv2.subtract(flow, (*camera.tolist(), 0, 0)), cv2.merge([moving, moving]))
+        change = cv2.blur(cv2.absdiff(image, steadied), (3, 3)).astype(np.float32)
+        moving = (change / _NOISE - 1).clip(0, 1)
+        against_background = cv2.subtract(flow, (*camera.tolist(), 0, 0))
+        flow = cv2.multiply(against_background, cv2.merge([moving, moving]))
         mass = float(moving.sum())
         travel = np.array(cv2.sumElems(flow)[:2], np.float32) / (mass + 1)
         self._follow(moving, mass, camera + travel * (1, 0), elapsed)
 
         whole = [*camera / elapsed / _SIDE, np.sqrt(mass / moving.size)]
         actor = self._actor(image, steadied, moving, travel, elapsed)
-        self._row = np.concatenate([whole, _scene(image, flow / np.float32(elapsed * _SIDE)), actor], dtype=np.float32)
+        scene = _scene(image, flow / np.float32(elapsed * _SIDE))
+        self._row = np.concatenate([whole, scene, actor], dtype=np.float32)
         return self._row
 
     def _follow(self, moving: Floats, mass: float, shift: Floats, elapsed: float) -> None:
@@ -75,28 +80,36 @@ class _MotionEncoding(Encoding):
             self._trail = moving * np.float32(0.01)
         else:
             self._trail = _shifted(self._trail, shift, cv2.BORDER_CONSTANT) * np.float32(kept) + moving
-        self._typical_mass += (1 - kept) * (min(mass, 0.05 * moving.size + 4 * self._typical_mass) - self._typical_mass)
+        plausible_mass = min(mass, 0.05 * moving.size + 4 * self._typical_mass)
+        self._typical_mass += (1 - kept) * (plausible_mass - self._typical_mass)
 
-    def _actor(self, image: Image, before: Image, moving: Floats, travel: Floats, elapsed: float) -> Floats:
+    def _actor(self, image: Pixels, before: Pixels, moving: Floats, travel: Floats, elapsed: float) -> Floats:
         """How the thing in the trail is shaped and moves, whatever its place, size and heading."""
         x, y, wide, tall = _spread(self._trail)
         height = 4 * max(wide, tall)
         zoom = height / _PATCH_HEIGHT
         box = np.array([[zoom, 0, x - zoom * _PATCH_WIDTH / 2], [0, zoom, y - height / 2]])
 
-        def crop(plane: Image | Floats, back: float = 0) -> NDArray:
-            place, flags = box - [[0, 0, back], [0, 0, 0]], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        def crop(plane: Pixels | Floats, back: float = 0) -> NDArray:
+            place = box - [[0, 0, back], [0, 0, 0]]
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             return cv2.warpAffine(plane, place, (_PATCH_WIDTH, _PATCH_HEIGHT), None, flags, cv2.BORDER_REPLICATE)
 
         # Flow is measured again in a box that travels along, which shows the limbs of a small or fast person.
-        patch, weight = crop(image), crop(moving)
+        patch = crop(image)
+        weight = crop(moving)
         flow = self._actor_flow.calc(patch, crop(before, travel[0]), None) * np.float32(-1 / elapsed / _PATCH_HEIGHT)
-        edge_x, edge_y = cv2.Sobel(patch, cv2.CV_32F, 1, 0) * weight, cv2.Sobel(patch, cv2.CV_32F, 0, 1) * weight
         across, down = flow[..., 0] * weight, flow[..., 1] * weight
-        limbs, outline = histograms(across, down, _ACTOR_CELLS), histograms(edge_x, edge_y, _ACTOR_CELLS)
-        speed, rise = travel[0] / elapsed / height, down.sum() / (weight.sum() + 1)
+        limbs = histograms(across, down, _ACTOR_CELLS)
+        edge_x = cv2.Sobel(patch, cv2.CV_32F, 1, 0) * weight
+        edge_y = cv2.Sobel(patch, cv2.CV_32F, 0, 1) * weight
+        edges = histograms(edge_x, edge_y, _ACTOR_CELLS)
+
+        speed = travel[0] / elapsed / height
+        rise = down.sum() / (weight.sum() + 1)
         heading = float(np.tanh(3 * speed))
-        outline = either_way(normalised(outline + np.roll(outline, 4, -1)), heading)[..., :4]
+        # An edge from dark to light is the same outline as one from light to dark.
+        outline = either_way(normalised(edges + np.roll(edges, 4, -1)), heading)[..., :4]
         body = np.sqrt([abs(speed), max(rise, 0), max(-rise, 0), limbs.mean(), weight.mean(), wide / tall, zoom])
         # Speed and rise also go in as steps, so that they weigh as much as a row of the histograms.
         steps = np.tanh(4 * (body[:3, None] - np.linspace(0.2, 1.6, 8))).ravel()
@@ -126,7 +139,7 @@ def _spread(mass: Floats) -> tuple[float, float, float, float]:
     return x, y, wide, tall
 
 
-def _scene(image: Image, flow: Floats) -> Floats:
+def _scene(image: Pixels, flow: Floats) -> Floats:
     """Where in the picture things move, and roughly what it looks like."""
     small = cv2.resize(flow, (48, 48), interpolation=cv2.INTER_AREA)
     motion = histograms(small[..., 0], small[..., 1], _SCENE_CELLS, directions=4)

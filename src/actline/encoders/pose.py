@@ -1,18 +1,18 @@
 """Features from a person's joints: their places on the body, and how fast they move."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from actline.encoders.base import Encoder, Encoding, Rows
-from actline.formats.poses import find_poses
-from actline.modalities import body, tracker
-from actline.modalities.body import Floats
-from actline.modalities.footage import pose_source
-from actline.modalities.track import load_poses
-from actline.video import Frame, VideoReader
+from actline.core.grid import Floats
+from actline.encoders.base import Encoder, Encoding, FeatureRow
+from actline.formats.poses.finding import find_poses
+from actline.pose import body
+from actline.pose.following import Follower, pose_source
+from actline.pose.tracker import LOOKAHEAD, SHORT_SIDE
+from actline.video import Frame
 
 # In body heights a second. Anything faster is a cut, or the estimator's mistake.
 _FASTEST = 4
@@ -21,36 +21,36 @@ _FASTEST = 4
 class PoseEncoder(Encoder):
     """Uses a video's file in a `poses` folder if there is one, and the built-in estimator otherwise."""
 
-    name, identity = "pose", f"pose@1.{tracker.VERSION}"
-    rate, short_side, lookahead = 12, tracker.SHORT_SIDE, tracker.LOOKAHEAD
+    name = "pose"
+    rate = 12
+    short_side = SHORT_SIDE
+    lookahead = LOOKAHEAD
 
-    def start(self, rate: float) -> "_PoseEncoding":
-        return _PoseEncoding(rate)
+    def __init__(self, tracker: int) -> None:
+        self._tracker = tracker
+        self.identity = f"pose@1.{tracker}"
+
+    def start(self, rate: float, video: Path | None = None) -> Encoding:
+        return _PoseEncoding(rate, Follower(video, rate, video and find_poses(video), self._tracker))
 
     def side_input(self, video: Path) -> Any:
-        return pose_source(find_poses(video))
-
-    def encode(self, reader: VideoReader) -> Iterator[Rows]:
-        video, rate = Path(reader.source), reader.rate or self.rate
-        if poses := find_poses(video):
-            yield from map(self.start(rate).describe, load_poses(reader, poses))
-        else:
-            yield from super().encode(reader)
+        return pose_source(find_poses(video), self._tracker)
 
 
 class _PoseEncoding(Encoding):
-    def __init__(self, rate: float) -> None:
-        self._rate, self._tracker = rate, tracker.PoseTracker()
+    def __init__(self, rate: float, follower: Follower) -> None:
+        self._rate = rate
+        self._follower = follower
         self._before: Floats | None = None
         self._height = 0.0
 
-    def push(self, frames: Sequence[Frame]) -> Sequence[Rows]:
-        return [self.describe(joints) for frame in frames for joints in self._tracker.push(frame.image)]
+    def push(self, frames: Sequence[Frame]) -> Sequence[FeatureRow]:
+        return [self.describe(joints) for frame in frames for joints in self._follower.push(frame)]
 
-    def finish(self) -> Sequence[Rows]:
-        return [self.describe(joints) for joints in self._tracker.finish()]
+    def finish(self) -> Sequence[FeatureRow]:
+        return [self.describe(joints) for joints in self._follower.finish()]
 
-    def describe(self, joints: Floats) -> Rows:
+    def describe(self, joints: Floats) -> FeatureRow:
         """Returns six numbers a joint: place, velocity, speed and confidence. Lengths are in body heights."""
         before, self._before = joints if self._before is None else self._before, joints
         if not body.present(joints):

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from actline.errors import require
+from actline.core.errors import require
 
 _IMAGENET_MEAN = (0.485, 0.456, 0.406)
 _IMAGENET_STD = (0.229, 0.224, 0.225)

@@ -12,13 +12,13 @@ import numpy as np
 import torch
 from safetensors import SafetensorError
 
-from actline.cache import file_digest, key_digest
+from actline.core.cache import file_digest, key_digest
+from actline.core.errors import ActlineError, require
 from actline.encoders.backbones import Backbone, load_backbone
-from actline.encoders.base import Encoder, Encoding, Rows
+from actline.encoders.base import Encoder, Encoding, FeatureRow
 from actline.encoders.preprocessing import Preprocessing
-from actline.encoders.registry import COMBINED_PROCESSOR_FILE, model_files, with_version
+from actline.encoders.stored import COMBINED_PROCESSOR_FILE, model_files, with_version
 from actline.encoders.weights import check_weights
-from actline.errors import ActlineError, require
 from actline.training.device import Runtime
 from actline.video import Frame
 
@@ -99,18 +99,18 @@ class _Pretrained(Encoder):
         backbone.network.to(runtime.device).eval()
 
     @torch.inference_mode()
-    def rows(self, clips: Sequence[Sequence[np.ndarray]]) -> Rows:
+    def rows(self, clips: Sequence[Sequence[np.ndarray]]) -> FeatureRow:
         """Returns a row for each clip of fitted frames."""
         images = [image for clip in clips for image in clip]
         inputs = self.preprocessing.inputs(images, self.runtime.device)
         with self.runtime.autocast():
             return self.backbone.embed(inputs).float().cpu().numpy()
 
-    def sample_row(self) -> Rows:
+    def sample_row(self) -> FeatureRow:
         """Returns the row of a clip that is always the same."""
         return self.rows([[self.preprocessing.sample()] * self.clip])
 
-    def start(self, rate: float) -> Encoding:
+    def start(self, rate: float, video: Path | None = None) -> Encoding:
         return _Clips(self)
 
 
@@ -120,7 +120,7 @@ class _Clips(Encoding):
     def __init__(self, encoder: _Pretrained) -> None:
         self._encoder, self._images, self._owed = encoder, list[np.ndarray](), 0
 
-    def push(self, frames: Sequence[Frame]) -> Sequence[Rows]:
+    def push(self, frames: Sequence[Frame]) -> Sequence[FeatureRow]:
         encoder = self._encoder
         images = [encoder.preprocessing.fit(frame.image) for frame in frames]
         if not self._images:
@@ -129,11 +129,11 @@ class _Clips(Encoding):
         self._owed += len(images)
         return self._ready()
 
-    def finish(self) -> Sequence[Rows]:
+    def finish(self) -> Sequence[FeatureRow]:
         self._images += self._images[-1:] * self._encoder.lookahead
         return self._ready()
 
-    def _ready(self) -> list[Rows]:
+    def _ready(self) -> list[FeatureRow]:
         clip, hop = self._encoder.clip, self._encoder.hop
         clips = [self._images[i : i + clip] for i in range(0, len(self._images) - clip + 1, hop)]
         rows = list(self._encoder.rows(clips).repeat(hop, 0))[: self._owed] if clips else []

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from actline.cache import file_digest, key_digest
-from actline.encoders.base import Encoder, Encoding, Rows
-from actline.errors import ActlineError
-from actline.modalities import body, tracker
-from actline.modalities.body import Floats
-from actline.modalities.pictures import Cutter, Moment
-from actline.modalities.view import View
-from actline.modalities.window import Window
+from actline.core.cache import file_digest, key_digest
+from actline.core.errors import ActlineError
+from actline.core.grid import Floats
+from actline.encoders.base import Encoder, Encoding, FeatureRow
+from actline.pose import body, tracker
+from actline.pose.following import Follower
+from actline.recognition.modalities.framing import Framing
+from actline.recognition.modalities.pictures import Cutter, Moment
+from actline.recognition.modalities.window import Window
 from actline.recognition.recogniser import Recogniser
 from actline.training.card import WEIGHTS, video_mark
 from actline.video import Frame
@@ -33,43 +34,43 @@ class RecogniserEncoder(Encoder):
     def __init__(self, folder: Path, device: str = "auto") -> None:
         self.recogniser, self.folder, self.name = Recogniser.load(folder, device), folder, folder.name
         settings = self.recogniser.settings
-        seen = [settings.model_dump(mode="json", include=set(View.model_fields)), file_digest(folder / WEIGHTS)]
-        self.identity = f"recogniser@{_VERSION}.{tracker.VERSION}.{key_digest(seen)[:16]}"
+        seen = [settings.model_dump(mode="json", include=set(Framing.model_fields)), file_digest(folder / WEIGHTS)]
+        self.identity = f"recogniser@{_VERSION}.{self.recogniser.tracker}.{key_digest(seen)[:16]}"
         self.rate, self.short_side = settings.rate or _USUAL_RATE, tracker.SHORT_SIDE
         self.lookahead = tracker.LOOKAHEAD + settings.frames // 2 + 1
 
     def has_learned_from(self, video: Path) -> bool:
         return video_mark(video) in self.recogniser.videos
 
-    def start(self, rate: float) -> Encoding:
+    def start(self, rate: float, video: Path | None = None) -> Encoding:
         if self.recogniser.settings.rate not in (None, rate):
             raise ActlineError(f"The recogniser was trained on {self.rate:g} frames a second. Leave out --rate.")
-        return _Recognising(self.recogniser, rate)
+        return _Recognising(self.recogniser, rate, video)
 
 
 class _Recognising(Encoding):
-    def __init__(self, recogniser: Recogniser, rate: float) -> None:
+    def __init__(self, recogniser: Recogniser, rate: float, video: Path | None) -> None:
         self._recogniser, self._rate, settings = recogniser, rate, recogniser.settings
-        self._tracker = tracker.PoseTracker() if settings.needs_poses else None
+        self._follower = Follower(video, rate, None, recogniser.tracker) if settings.needs_poses else None
         self._cutter, self._rows = Cutter(settings, settings.pictures), 0
         self._frames: deque[Frame] = deque()
         self._moments: deque[Moment | None] = deque([None] * (settings.frames // 2), settings.frames)
         self._scores = np.zeros(0, np.float32)
 
-    def push(self, frames: Sequence[Frame]) -> Sequence[Rows]:
+    def push(self, frames: Sequence[Frame]) -> Sequence[FeatureRow]:
         self._frames.extend(frames)
-        if self._tracker is None:
+        if self._follower is None:
             return self._slide(self._cut(body.nobody() for _ in frames))
-        return self._slide(self._cut(joints for frame in frames for joints in self._tracker.push(frame.image)))
+        return self._slide(self._cut(joints for frame in frames for joints in self._follower.push(frame)))
 
-    def finish(self) -> Sequence[Rows]:
-        last = self._cut(self._tracker.finish() if self._tracker else []) + self._cutter.finish()
+    def finish(self) -> Sequence[FeatureRow]:
+        last = self._cut(self._follower.finish() if self._follower else []) + self._cutter.finish()
         return self._slide([*last, *[None] * ((self._recogniser.settings.frames - 1) // 2)])
 
     def _cut(self, poses: Iterable[Floats]) -> list[Moment]:
         return [moment for joints in poses for moment in self._cutter.push(self._frames.popleft(), joints)]
 
-    def _slide(self, moments: Iterable[Moment | None]) -> list[Rows]:
+    def _slide(self, moments: Iterable[Moment | None]) -> list[FeatureRow]:
         rows = []
         for moment in moments:
             self._moments.append(moment)
@@ -82,7 +83,7 @@ class _Recognising(Encoding):
         return rows
 
 
-def describe(logits: Floats, window: Window, rate: float) -> Rows:
+def describe(logits: Floats, window: Window, rate: float) -> FeatureRow:
     """Returns a row of features for the middle frame of a window.
 
     A recogniser is far surer on the synthetic video that it learned from than on real video. A segmenter that saw its

@@ -1,24 +1,24 @@
 """From the name that a user gives to an encoder."""
 
-import importlib
 import re
-import shutil
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from actline.core.errors import ActlineError
 from actline.encoders.base import Encoder
-from actline.errors import ActlineError
+from actline.encoders.motion import MotionEncoder
+from actline.encoders.pose import PoseEncoder
+from actline.encoders.stored import with_version
+from actline.pose.following import TRACKERS
 from actline.training.card import CARD
 
 DEFAULT = "motion"
-_BUILT_IN = {"motion": ("motion", "MotionEncoder"), "pose": ("pose", "PoseEncoder")}
-COMBINED_PROCESSOR_FILE = "processor_config.json"
-_MODEL_FILES = (
-    CARD,
-    "config.json",
-    "preprocessor_config.json",
-    "video_preprocessor_config.json",
-    COMBINED_PROCESSOR_FILE,
-)
+# Each released version of each built-in encoder, the newest last.
+_BUILT_IN: dict[str, dict[str, Callable[[], Encoder]]] = {
+    "motion": {"1": MotionEncoder},
+    "pose": {f"1.{tracker}": partial(PoseEncoder, tracker) for tracker in TRACKERS},
+}
 _PRETRAINED_VERSIONS = (1, 2)
 # Neither a hub name nor a revision can hold a colon.
 _VERSIONED = re.compile(r"(?P<source>.+):v(?P<version>\d+)")
@@ -28,13 +28,17 @@ def load_encoder(name: str, device: str = "auto") -> Encoder:
     """Builds an encoder.
 
     Args:
-        name: A built-in encoder; a model on the Hugging Face hub, as `owner/name` or `owner/name@revision`; or a
-            folder that holds such a model or one of actline's recognisers. A hub model or its folder gets the
+        name: A built-in `name` or `name@version`; a hub model, as `owner/name` or `owner/name@revision`;
+            or a folder that holds such a model or one of actline's recognisers. A hub model or its folder gets the
             newest version of the preprocessing, unless the name ends in another, such as `:v1`.
         device: Where its network runs, if it has one.
     """
-    if built_in := _BUILT_IN.get(name.partition("@")[0]):
-        return getattr(importlib.import_module(f"actline.encoders.{built_in[0]}"), built_in[1])()
+    family, _, chosen = name.partition("@")
+    if versions := _BUILT_IN.get(family):
+        if chosen and chosen not in versions:
+            known = ", ".join(f"{family}@{version}" for version in versions)
+            raise ActlineError(f"There is no encoder '{name}'. This actline has {known}; a later one may have more.")
+        return versions[chosen or list(versions)[-1]]()
     if Path(name, CARD).is_file():
         from actline.encoders.recogniser import RecogniserEncoder
 
@@ -80,25 +84,8 @@ def exact_name(identity: str, folder: Path | None) -> str:
     return with_version(str(folder or source), version)
 
 
-def with_version(source: str, version: int) -> str:
-    """Marks a pretrained model's name or identity with a version of the preprocessing."""
-    return f"{source}:v{version}"
-
-
 def _split_version(name: str, default: int) -> tuple[str, int]:
     marked = _VERSIONED.fullmatch(name)
     if marked is None or Path(name).is_dir():
         return name, default
     return marked["source"], int(marked["version"])
-
-
-def model_files(folder: Path) -> list[Path]:
-    """Lists the files of a local encoder that it needs: descriptions and weights, never code."""
-    return sorted(path for path in folder.iterdir() if path.name in _MODEL_FILES or ".safetensors" in path.suffixes)
-
-
-def copy_encoder(folder: Path, destination: Path) -> None:
-    """Copies a local encoder into a new folder."""
-    destination.mkdir()
-    for path in model_files(folder):
-        shutil.copyfile(path, destination / path.name)

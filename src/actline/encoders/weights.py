@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from actline.encoders.base import Rows
-from actline.names import listing
+from actline.core.names import listing
+from actline.encoders.base import FeatureRow
 
 Shape = tuple[int, ...]
 
@@ -28,7 +28,7 @@ class LoadReport:
     shapes: dict[str, tuple[Shape, Shape]] = field(default_factory=dict)
 
 
-def check_weights(network: nn.Module, report: LoadReport, features: Callable[[], Rows], *, strict: bool) -> None:
+def check_weights(network: nn.Module, report: LoadReport, features: Callable[[], FeatureRow], *, strict: bool) -> None:
     """Refuses a checkpoint that does not settle the features. It may lack weights that they do not depend on.
 
     Args:
@@ -68,7 +68,7 @@ def _is_constant(values: Tensor) -> bool:
 
 
 @torch.no_grad()
-def _with_nan_in(weights: Sequence[Tensor], features: Callable[[], Rows]) -> Rows:
+def _with_nan_in(weights: Sequence[Tensor], features: Callable[[], FeatureRow]) -> FeatureRow:
     """Computes features while some weights are NaN, which spreads to whatever depends on them."""
     originals = [values.clone() for values in weights]
     for values in weights:

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from actline.errors import Problems
-from actline.formats.table import read_table
+from actline.core.errors import Problems
+from actline.formats.tables.reading import read_table
 
 SIMS, TOYOTA, ETRI = "Sims4Action", "Toyota Smarthome", "ETRI-Activity3D"
 

@@ -1,18 +1,19 @@
 """Feature files: `.npy` arrays either way round, and the `.features.json` that actline writes beside its own."""
 
 import json
-from collections.abc import Iterable
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from actline.errors import ActlineError
-from actline.files import write_text
-from actline.timeline import Features, to_frame
+from actline.core.errors import ActlineError, check_version
+from actline.core.files import write_text
+from actline.core.grid import Features, to_frame
 
 FACTS_SUFFIX = ".features.json"
 FORMAT_VERSION = 1
@@ -44,8 +45,7 @@ def read_facts(path: Path) -> dict[str, Any]:
         facts = dict(json.loads(beside.read_bytes())) if beside.exists() else {}
     except (ValueError, TypeError) as error:
         raise ActlineError(f"{beside} is damaged ({error}). Extract the video again.") from error
-    if facts.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
-        raise ActlineError(f"{beside} was written by a newer actline. Upgrade actline.")
+    check_version(beside, facts.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
     return facts
 
 
@@ -70,17 +70,21 @@ def has_all_rows(values: NDArray[np.floating], facts: dict[str, Any]) -> bool:
     return len(values) == max(1, to_frame(facts.get("duration") or 0, facts.get("rate") or 0))
 
 
-def write_rows(path: Path, rows: Iterable[NDArray[np.float32]]) -> None:
-    """Writes at least one row as a `(frames, features)` array, without holding them all."""
-    header: dict[str, Any] = {"descr": "<f4", "fortran_order": False}
-    with path.open("wb") as file:
-        for count, row in enumerate(rows, 1):
-            header["shape"] = (count, len(row))
-            if count == 1:
-                npy.write_array_header_1_0(file, header)
-            file.write(row.astype("<f4").tobytes())
-        file.seek(0)  # NumPy pads the header so that the first axis can grow in place
-        npy.write_array_header_1_0(file, header)
+class RowWriter:
+    """Writes a `(frames, features)` array as its rows come. After each, the file is a whole array."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._count = 0
+
+    def add(self, rows: Sequence[NDArray[np.float32]]) -> None:
+        if len(rows):
+            self._count += len(rows)
+            self._file.seek(0)  # NumPy pads the header so that the first axis can grow in place
+            header = {"descr": "<f4", "fortran_order": False, "shape": (self._count, len(rows[0]))}
+            npy.write_array_header_1_0(self._file, header)
+            self._file.seek(0, os.SEEK_END)
+            self._file.write(np.asarray(rows, "<f4").tobytes())
 
 
 def write_facts(path: Path, facts: dict[str, Any]) -> None:

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from actline.errors import Problems
-from actline.files import PathLike
+from actline.core.errors import Problems
+from actline.core.files import PathLike
+from actline.core.names import video_name
 from actline.formats import adl
-from actline.formats.columns import COLUMNS
-from actline.formats.sheets import read_sheets
-from actline.formats.table import find_tables, missing_header, write_table
-from actline.names import video_name
+from actline.formats.tables.columns import COLUMNS
+from actline.formats.tables.reading import find_tables, missing_header
+from actline.formats.tables.sheets import read_sheets
+from actline.formats.tables.writing import table_bytes
 
 UNREADABLE, NOBODY, SHORT = "cannot be read", "nobody was found", "shorter than a window"
 
@@ -42,12 +43,12 @@ class Prediction(NamedTuple):
     note: str = ""
 
 
-def write_predictions(path: PathLike, predictions: Iterable[Prediction]) -> None:
-    """Writes a row for each video."""
+def predictions_table(predictions: Iterable[Prediction], suffix: str) -> bytes:
+    """Returns the content of a table with a row for each video."""
     rows = [(p.video, p.label, p.confidence and round(p.confidence, 4), p.truth, p.note) for p in predictions]
     header = ("video", "predicted", "confidence", "truth", "note")
     keep = [i for i, name in enumerate(header) if name != "truth" or any(row[i] for row in rows)]
-    write_table(path, [header[i] for i in keep], ([row[i] for i in keep] for row in rows))
+    return table_bytes([header[i] for i in keep], ([row[i] for i in keep] for row in rows), suffix)
 
 
 def read_predictions(path: PathLike) -> list[Prediction]:

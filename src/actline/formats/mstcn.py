@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from actline.errors import Problems
-from actline.files import find_files
+from actline.core.errors import Problems
+from actline.core.files import find_files
+from actline.core.names import reserved_spelling
 from actline.formats.text import read_text
-from actline.names import reserved_spelling
 
 _SPLIT_FILE = re.compile(r"(train|test)[._-]?split[._-]?(\d+)(\.bundle|\.txt)?", re.IGNORECASE)
 

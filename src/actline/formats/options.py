@@ -2,23 +2,18 @@
 
 from typing import Literal
 
-from pydantic import PositiveFloat
+from pydantic import Field
 
-from actline.settings import Settings
-
-TimeUnit = Literal["seconds", "milliseconds", "frames"]
-FormatName = Literal[
-    "table", "frames", "json", "elan", "elan-tab", "boris", "boris-export", "label-studio", "cvat", "activitynet",
-    "vtt", "srt", "audacity",
-]  # fmt: skip
+from actline.core.settings import Settings
+from actline.formats.catalogue import FORMATS
 
 
 class ReadOptions(Settings):
-    """How to read annotations. What a file says itself, in a header or a setting, comes first."""
+    """Reading annotations. What a file says itself, in a header or a setting, comes first."""
 
-    fps: PositiveFloat | None = None
+    fps: float | None = Field(None, gt=0)
     """Frames a second, for frame numbers and for feature files."""
-    unit: TimeUnit | None = None
+    unit: Literal["seconds", "milliseconds", "frames"] | None = None
     """What plain numbers count, in a table whose header doesn't say. By default, seconds."""
     last_frame: Literal["included", "excluded"] | None = None
     """Whether a table's end frame belongs to its segment. By default it doesn't."""
@@ -26,5 +21,5 @@ class ReadOptions(Settings):
     """Use only this track: an ELAN tier, a BORIS subject or a value of the track column."""
     label_column: str | None = None
     """The header of the column that holds the action, where it has an unusual name."""
-    labels_format: FormatName | None = None
+    labels_format: Literal[tuple(FORMATS)] | None = None  # type: ignore[valid-type]
     """The annotations' format. By default it is recognised from the content."""

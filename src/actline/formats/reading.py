@@ -2,16 +2,21 @@
 
 import logging
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
-from actline.errors import ActlineError, Problems, problems_of
-from actline.files import PathLike, find_files
+from actline.core.errors import ActlineError, noting, raise_any
+from actline.core.files import PathLike, find_files
+from actline.core.keywords import ReadKeywords
+from actline.core.names import reserved_spelling, video_name
+from actline.core.settings import takes
+from actline.core.timeline import Timeline
+from actline.formats.catalogue import FORMATS
+from actline.formats.file import AnnotationFile
 from actline.formats.options import ReadOptions
-from actline.formats.recognise import read_file
 from actline.formats.text import BadRows, Companion, NotAnnotations, check_count
-from actline.names import reserved_spelling, video_name
-from actline.timeline import Timeline
 
 log = logging.getLogger(__name__)
 
@@ -19,18 +24,23 @@ SUFFIXES = frozenset({".boris", ".csv", ".eaf", ".json", ".srt", ".tsv", ".txt",
 _COMPANIONS = re.compile(r"(mapping|readme|licen[cs]e)(\.\w+)?|.*\.features\.json", re.IGNORECASE)
 
 
-def read_annotations(path: PathLike, options: ReadOptions | None = None) -> list[Timeline]:
+@takes(ReadOptions)
+def read_annotations(
+    path: PathLike, options: ReadOptions | None = None, **settings: Unpack[ReadKeywords]
+) -> list[Timeline]:
     """Reads annotations in any format, which is recognised by content, and returns a timeline for each video.
 
     Args:
         path: A file, or a folder of them. In a folder, a file that names no video is about the video with the file's
             own relative name; alone, it gives a timeline whose `video` is "".
-        options: What the files leave open. Frame numbers stay frame numbers unless a file or `fps` gives their rate.
+        options: The same as the keywords, as one object.
+        **settings: What the files leave open. Frame numbers stay so unless a file or `fps` gives their rate.
 
     Raises:
         ActlineError: With every fault found, each with its file and line.
     """
-    path, options = Path(path), options or ReadOptions()
+    path = Path(path)
+    options = ReadOptions.of(options.given() if options else {}, settings)
     if not path.exists():
         raise ActlineError(f"{path} does not exist.")
     timelines = _read_folder(path, options) if path.is_dir() else _read(path, options)
@@ -51,9 +61,21 @@ def on_track(timelines: list[Timeline], track: str | None, path: Path) -> list[T
 
 
 def _read(path: Path, options: ReadOptions) -> list[Timeline]:
-    timelines = read_file(path, options)
-    check_count(path, sum(map(len, timelines)))
-    return _joined([(path, _respelled(timeline)) for timeline in timelines])
+    file = AnnotationFile(path)
+    container = FORMATS[options.labels_format].container if options.labels_format else file.container()
+    names = [name for name, format in FORMATS.items() if format.container == container]
+    if options.labels_format:  # a tool's table may have been saved as an ordinary one, with a header or without
+        names = [name for name in names if name in (options.labels_format, "audacity", "table")]
+    for name in names:
+        try:
+            timelines = FORMATS[name].code.read(file, options)
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+            reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+            raise ActlineError(f"{path} is not laid out as {name} should be: {reason}. Export it again.") from error
+        if timelines is not None:
+            check_count(path, sum(map(len, timelines)))
+            return _joined([(path, _respelled(timeline)) for timeline in timelines])
+    raise NotAnnotations(f"{path} is not in any of these formats: {', '.join(names)}.")
 
 
 def _respelled(timeline: Timeline) -> Timeline:
@@ -65,18 +87,16 @@ def _respelled(timeline: Timeline) -> Timeline:
 
 
 def _read_folder(folder: Path, options: ReadOptions) -> list[Timeline]:
-    found, problems, skipped = [], [], []
+    found, skipped = [], []
+    problems: list[str] = []
     for path in filter(_may_be_annotations, find_files(folder)):
         relative = path.relative_to(folder)
         name = (relative.with_suffix("") if path.suffix.lower() in SUFFIXES else relative).as_posix()
-        try:
-            found += [(path, replace(t, video=_name_in_folder(t.video, name))) for t in _read(path, options)]
-        except Companion:
-            continue
-        except NotAnnotations as error:
-            skipped.append(str(error))
-        except ActlineError as error:
-            problems += problems_of(error)
+        with noting(problems), suppress(Companion):
+            try:
+                found += [(path, replace(t, video=_name_in_folder(t.video, name))) for t in _read(path, options)]
+            except NotAnnotations as error:
+                skipped.append(str(error))
     if problems or not found:
         raise BadRows(problems or [f"{folder} holds no annotation files.", *skipped], [t for _, t in found])
     for reason in skipped:
@@ -111,6 +131,5 @@ def _joined(found: list[tuple[Path, Timeline]]) -> list[Timeline]:
             problems.append(f"{places} '{timeline.video}', and they differ. Keep one of them.")
         else:
             videos[name] = first, replace(known, segments=(*known, *timeline))
-    if problems:
-        raise Problems(problems)
+    raise_any(problems)
     return [timeline for _, timeline in videos.values()]

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import chardet
 
-from actline.errors import ActlineError, Problems
-from actline.files import PathLike
-from actline.timeline import Timeline
+from actline.core.errors import ActlineError, Problems
+from actline.core.files import PathLike
+from actline.core.timeline import Timeline
 
 MAX_BYTES = 200_000_000
 MAX_SEGMENTS = 1_000_000
 MAX_FRAMES = 50_000_000
-# A few short labels are too little to tell one legacy code page from another.
 # Other code pages are left out, because a few labels are too little text to tell them from the Western one.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
@@ -22,7 +21,7 @@ class NotAnnotations(ActlineError):
     """A file is of another kind altogether, as opposed to annotations with a fault."""
 
 
-class Companion(NotAnnotations):
+class Companion(ActlineError):
     """A file of ours that belongs beside annotations, so that a folder's reader passes it without a word."""
 
 
@@ -34,17 +33,12 @@ class BadRows(Problems):
         self.timelines = list(timelines)
 
 
-def read_bytes(path: PathLike) -> bytes:
-    """Returns a file's content, unless it is past the limit on size."""
+def read_text(path: PathLike) -> str:
+    """Returns a file's text, without a byte-order mark and with "\\n" for every kind of line end."""
     if not Path(path).is_file():
         raise ActlineError(f"{path} does not exist, or is not a file.")
     check_size(path, Path(path).stat().st_size)
-    return Path(path).read_bytes()
-
-
-def read_text(path: PathLike) -> str:
-    """Returns a file's text, without a byte-order mark and with "\\n" for every kind of line end."""
-    data = read_bytes(path)
+    data = Path(path).read_bytes()
     encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     text = data.decode(encoding or "utf-8", "replace")
     # No Western word has four accented letters in a row, so those are another alphabet's.

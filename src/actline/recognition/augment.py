@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from numpy.random import Generator
+from numpy.random import Generator as Random
 
-from actline.formats.poses import COCO
-from actline.modalities import body
-from actline.modalities.body import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS, Floats
-from actline.modalities.draw import Pixels
+from actline.core.grid import Floats, Pixels
+from actline.core.poses import COCO
+from actline.pose import body
+from actline.pose.body import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 
 # How often each modality is hidden. RGB is the easiest to learn from and the least like real video.
 _HIDDEN = {"heatmap": 0.25, "limbs": 0.25, "flow": 0.35, "rgb": 0.6}
@@ -19,7 +19,7 @@ _LEGS = np.array([KNEES, ANKLES])
 _LIMBS = [[upper[side], lower[side]] for upper, lower in ((ELBOWS, WRISTS), (KNEES, ANKLES)) for side in (0, 1)]
 
 
-def paper_warp(rng: Generator, extent: Floats) -> Floats:
+def paper_warp(rng: Random, extent: Floats) -> Floats:
     """Returns a turn of up to 20° and a square crop, inside a frame whose sides are `extent` times its shorter one."""
     side = rng.uniform(math.sqrt(0.05), 1)
     room = np.maximum(extent - side, 0) / 2
@@ -27,13 +27,13 @@ def paper_warp(rng: Generator, extent: Floats) -> Floats:
     return np.column_stack([linear, -linear @ rng.normal(0, extent / 6).clip(-room, room)]).astype(np.float32)
 
 
-def transfer_warp(rng: Generator) -> Floats:
+def transfer_warp(rng: Random) -> Floats:
     """Returns a small turn, zoom, stretch and shift, mirrored half of the time."""
     scale = np.exp(rng.normal(0, 0.09) + rng.normal(0, 0.06, 2)) * (rng.choice([-1, 1]), 1)
     return np.column_stack([_turn(rng.normal(0, 5)) * scale, rng.normal(0, 0.035, 2)]).astype(np.float32)
 
 
-def recolour(rgb: Pixels, rng: Generator) -> Pixels:
+def recolour(rgb: Pixels, rng: Random) -> Pixels:
     """Changes brightness, saturation and hue. All three are linear, so they are one matrix, in any order."""
     grey = np.full((3, 3), 1 / 3)
     hue = cv2.Rodrigues(np.full(3, rng.uniform(-np.pi, np.pi) / math.sqrt(3)))[0]
@@ -42,14 +42,14 @@ def recolour(rgb: Pixels, rng: Generator) -> Pixels:
     return np.asarray(cv2.transform(pixels, matrix), np.uint8).reshape(rgb.shape)
 
 
-def shown_modalities(modalities: Sequence[str], rng: Generator) -> list[str]:
+def shown_modalities(modalities: Sequence[str], rng: Random) -> list[str]:
     """Returns some of the modalities, at least one, so that the classifier cannot come to rely on any."""
     while not (shown := [name for name in modalities if rng.random() >= _HIDDEN[name]]):
         pass
     return shown
 
 
-def restyle(joints: Floats, rng: Generator) -> Floats:
+def restyle(joints: Floats, rng: Random) -> Floats:
     """Makes a window's movement another person's: more or less bounce, and limbs that swing wider or lie otherwise."""
     whole = (joints[:, 5 : len(COCO), 2] > 0).all(1)
     if whole.sum() < 3:
@@ -71,7 +71,7 @@ def restyle(joints: Floats, rng: Generator) -> Floats:
     return restyled
 
 
-def blur_poses(joints: Floats, rng: Generator) -> Floats:
+def blur_poses(joints: Floats, rng: Random) -> Floats:
     """Gives a window's poses the faults of an estimator, from none to many. Rendered poses have none of their own."""
     seen = body.present(joints)
     if not seen.any():
@@ -95,7 +95,7 @@ def blur_poses(joints: Floats, rng: Generator) -> Floats:
     return joints
 
 
-def _confuse_legs(joints: Floats, rng: Generator, chance: float) -> None:
+def _confuse_legs(joints: Floats, rng: Random, chance: float) -> None:
     """In some frames, swaps the left and the right knee or ankle, or puts one leg on the other."""
     for frame in np.flatnonzero(rng.random(len(joints)) < chance):
         if joints[frame, _LEGS, 2].all():
@@ -103,7 +103,7 @@ def _confuse_legs(joints: Floats, rng: Generator, chance: float) -> None:
             joints[frame, target, :2] = joints[frame, source, :2]
 
 
-def _drift(rng: Generator, frames: int, count: int) -> Floats:
+def _drift(rng: Random, frames: int, count: int) -> Floats:
     phase = np.linspace(0, rng.uniform(2, 9), frames)[:, None, None] + rng.uniform(0, 2 * np.pi, (count, 2))
     return (np.sin(phase) * rng.normal(0, 1.4, (count, 2))).astype(np.float32)
 

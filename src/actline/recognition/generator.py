@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from actline.errors import ActlineError, require
-from actline.modalities.view import CHANNELS, MODALITIES
+from actline.core.errors import ActlineError, require
+from actline.recognition.modalities.framing import CHANNELS, MODALITIES
 from actline.recognition.settings import ClipSettings
 
 # Code k asks for source modality k, and code NOVEL + k for its novel counterpart.

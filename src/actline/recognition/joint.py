@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from actline.modalities.view import MODALITIES
 from actline.recognition.generator import NOVEL, DomainClassifier, Generator, fuse_frames, split_frames
 from actline.recognition.losses import diversity, novelty
+from actline.recognition.modalities.framing import MODALITIES
 from actline.recognition.settings import ClipSettings
 from actline.training.device import Runtime
 

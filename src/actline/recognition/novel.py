@@ -1,5 +1,6 @@
 """What a trained generator makes of some clips: pictures, and a map of its bottleneck."""
 
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,18 +9,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from actline.errors import require
-from actline.modalities.body import Floats
-from actline.modalities.draw import Pixels
-from actline.modalities.footage import Footage
-from actline.modalities.view import CHANNELS, MODALITIES
-from actline.modalities.window import render
+from actline.core.errors import require
+from actline.core.grid import Floats, Pixels
+from actline.data.recording import Recording, paths_of
 from actline.recognition.generator import GENERATOR, NOVEL, Generator, split_frames
+from actline.recognition.modalities.footage import prepare_all
+from actline.recognition.modalities.framing import CHANNELS, MODALITIES
+from actline.recognition.modalities.window import render
+from actline.recognition.recogniser import Recogniser
 from actline.recognition.samples import to_tensor
-from actline.recognition.settings import ClipSettings
 from actline.training.folder import load_weights
+from actline.training.run import is_finished
 
-_FRAMES_A_CLIP = 4
+_CLIPS, _FRAMES_A_CLIP = 24, 4
 
 
 class Domain(NamedTuple):
@@ -32,14 +34,22 @@ class Domain(NamedTuple):
 
 
 @torch.inference_mode()
-def describe_domains(folder: Path, settings: ClipSettings, footage: Sequence[Footage]) -> list[Domain]:
-    """Runs a model's generator on a few frames from the middle of each clip."""
+def describe_domains(folder: Path, clips: Sequence[Recording]) -> list[Domain]:
+    """Runs a model's generator, if it has one, on a few frames from the middle of some clips of each class."""
+    if not is_finished(folder / GENERATOR):
+        return []
+    recogniser = Recogniser.load(folder, "cpu")
+    settings = recogniser.settings
+    by_label = [[clip for clip in clips if clip.label == label] for label in sorted({clip.label for clip in clips})]
+    in_turn = [clip for turn in itertools.zip_longest(*by_label) for clip in turn if clip]
+    if not (footage := list(prepare_all(paths_of(in_turn[:_CLIPS]), settings, recogniser.tracker).values())):
+        return []
     generator = Generator.of(settings)
     load_weights(folder / GENERATOR, generator)
     starts = [max(one.length - settings.frames, 0) // 2 for one in footage]
     windows = (one.window(range(start, start + settings.frames)) for one, start in zip(footage, starts, strict=True))
-    clips = [render(window, settings)[:: settings.frames // _FRAMES_A_CLIP][:_FRAMES_A_CLIP] for window in windows]
-    sources = split_frames(to_tensor(clips, torch.device("cpu")), settings.modalities)
+    rendered = [render(window, settings)[:: settings.frames // _FRAMES_A_CLIP][:_FRAMES_A_CLIP] for window in windows]
+    sources = split_frames(to_tensor(rendered, torch.device("cpu")), settings.modalities)
     found, embeddings = [], []
     for name, source in zip(settings.modalities, sources, strict=True):
         code = NOVEL + MODALITIES.index(name)

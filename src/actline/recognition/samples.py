@@ -6,28 +6,28 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.random import Generator
+from numpy.random import Generator as Random
 from numpy.typing import NDArray
 from torch import Tensor
 
-from actline.modalities.draw import Pixels
-from actline.modalities.footage import Footage
-from actline.modalities.window import render
+from actline.core.grid import Pixels
 from actline.recognition import augment
+from actline.recognition.modalities.footage import Footage
+from actline.recognition.modalities.window import render
 from actline.recognition.settings import ClipSettings
 from actline.training.device import Runtime
 
 Indices = NDArray[np.intp]
 
 
-class Example(NamedTuple):
+class LabelledFootage(NamedTuple):
     """A video, and the number of its class."""
 
     footage: Footage
     label: int
 
 
-class Batch(NamedTuple):
+class ClipBatch(NamedTuple):
     """Clips, their classes, and which of their channels the classifier is to see; see `JointStep`."""
 
     clips: Tensor
@@ -50,11 +50,11 @@ def to_tensor(clips: Sequence[Pixels], device: torch.device, dtype: torch.dtype 
 class Samples:
     """Random windows of the training videos."""
 
-    def __init__(self, examples: Sequence[Example], settings: ClipSettings, runtime: Runtime) -> None:
+    def __init__(self, examples: Sequence[LabelledFootage], settings: ClipSettings, runtime: Runtime) -> None:
         self.settings, self.device, self.dtype = settings, runtime.device, runtime.dtype
         self.chunks = [(example, chunk) for example in examples for chunk in chunks(example.footage.length, settings)]
 
-    def plan(self, rng: Generator, batch_size: int) -> list[Indices]:
+    def plan(self, rng: Random, batch_size: int) -> list[Indices]:
         """Returns an epoch's batches of chunk numbers: every chunk once, or a fixed number with classes balanced."""
         if self.settings.steps_per_epoch is None:
             return np.array_split(rng.permutation(len(self.chunks)), max(1, round(len(self.chunks) / batch_size)))
@@ -65,7 +65,7 @@ class Samples:
         drawn = np.array([members[label][rng.integers(len(members[label]))] for label in order])
         return list(drawn.reshape(-1, batch_size))
 
-    def batch(self, indices: Indices, rng: Generator, *, joint: bool = False) -> Batch:
+    def batch(self, indices: Indices, rng: Random, *, joint: bool = False) -> ClipBatch:
         """Renders a batch. In the `joint` stage the generator needs the hidden modalities too."""
         settings, clips, shown = self.settings, [], []
         for index in indices:
@@ -76,9 +76,9 @@ class Samples:
             clips.append(self._render(int(index), settings.modalities if joint else names, rng, joint))
         labels = torch.tensor([self.chunks[index][0].label for index in indices], device=self.device)
         mask = torch.from_numpy(np.stack(shown)).to(self.device)[..., None, None, None]
-        return Batch(to_tensor(clips, self.device, torch.float32 if joint else self.dtype), labels, mask)
+        return ClipBatch(to_tensor(clips, self.device, torch.float32 if joint else self.dtype), labels, mask)
 
-    def _render(self, index: int, names: Sequence[str], rng: Generator, joint: bool) -> Pixels:
+    def _render(self, index: int, names: Sequence[str], rng: Random, joint: bool) -> Pixels:
         settings, ((footage, _), chunk) = self.settings, self.chunks[index]
         if settings.augmentation == "paper":
             start = chunk.start + int(rng.integers(max(len(chunk) - settings.frames, 0) + 1))
@@ -98,7 +98,7 @@ class Samples:
         return clip
 
 
-def _varied_frames(chunk: range, length: int, count: int, rng: Generator) -> Indices:
+def _varied_frames(chunk: range, length: int, count: int, rng: Random) -> Indices:
     """Returns a window's frames at a random speed. Now and then one end is blank, as when somebody walks in."""
     offsets = np.arange(count) * np.exp(rng.normal(0, 0.12))
     last = length - 1 - offsets[-1]

@@ -4,11 +4,47 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from actline.modalities.view import MODALITIES, View
+from actline.recognition.modalities.framing import MODALITIES, Framing
+
+_PAPER: dict[str, Any] = {
+    "generation": True,
+    "modalities": MODALITIES,
+    "crop": "frame",
+    "rate": None,
+    "size": 112,
+    "sigma": 6 * 112 / 368,
+    "confidence_floor": 0,
+    "width": 1,
+    "blocks": (2, 5, 2),
+    "generator_width": 64,
+    "generator_kernel": 7,
+    "domain_width": 64,
+    "chunk": 90,
+    "test_windows": "central",
+    "augmentation": "paper",
+    "epochs": 200,
+    "joint_epochs": 50,
+    "steps_per_epoch": None,
+    "domain_steps": 1000,
+    "generator_warm_up": 0,
+    "batch_size": 28,
+    "joint_batch_size": 1,
+    "loss_frames": 16,
+    "optimiser": "adam",
+    "learning_rate": 1e-4,
+    "joint_learning_rate": 1e-4,
+    "generator_learning_rate": 1e-4,
+    "weight_decay": 5e-5,
+    "label_smoothing": 0,
+    "norm_momentum": 0.001,
+    "freeze_statistics": False,
+}
 
 
-class ClipSettings(View):
+class ClipSettings(Framing):
     """How a recogniser is built and trained."""
+
+    presets = {("preset", "paper"): _PAPER}  # noqa: RUF012
 
     preset: Literal["laptop", "paper"] = "laptop"
     """Sets every other default: paper has the published sizes."""
@@ -86,55 +122,14 @@ class ClipSettings(View):
     """The weight of source clips against generated ones in the classifier's loss."""
 
     device: str = "auto"
-    """auto, cpu, cuda, cuda:N or mps."""
+    """cpu, cuda, cuda:N or mps. By default, the best that there is."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """By default bfloat16, where the hardware computes in it."""
     batches_per_step: int | None = Field(None, ge=1)
     """Batches averaged for one update; by default, one for each process."""
 
-    @classmethod
-    def resolve(cls, given: dict[str, Any]) -> Self:
-        """Lays the given settings over their preset."""
-        return cls.of(PAPER if given.get("preset") == "paper" else {}, given)
-
     @model_validator(mode="after")
     def _fits_s3d(self) -> Self:
         if not all(0 <= kept <= most for kept, most in zip(self.blocks, (2, 5, 2), strict=True)):
-            raise ValueError("blocks may be at most 2 5 2")
+            raise ValueError("--blocks may be at most 2 5 2.")
         return self
-
-
-PAPER: dict[str, Any] = {
-    "preset": "paper",
-    "generation": True,
-    "modalities": MODALITIES,
-    "crop": "frame",
-    "rate": None,
-    "size": 112,
-    "sigma": 6 * 112 / 368,
-    "confidence_floor": 0,
-    "width": 1,
-    "blocks": (2, 5, 2),
-    "generator_width": 64,
-    "generator_kernel": 7,
-    "domain_width": 64,
-    "chunk": 90,
-    "test_windows": "central",
-    "augmentation": "paper",
-    "epochs": 200,
-    "joint_epochs": 50,
-    "steps_per_epoch": None,
-    "domain_steps": 1000,
-    "generator_warm_up": 0,
-    "batch_size": 28,
-    "joint_batch_size": 1,
-    "loss_frames": 16,
-    "optimiser": "adam",
-    "learning_rate": 1e-4,
-    "joint_learning_rate": 1e-4,
-    "generator_learning_rate": 1e-4,
-    "weight_decay": 5e-5,
-    "label_smoothing": 0,
-    "norm_momentum": 0.001,
-    "freeze_statistics": False,
-}

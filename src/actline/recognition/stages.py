@@ -10,22 +10,21 @@ from numpy.random import Generator as Random
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from actline.modalities.footage import Footage
-from actline.modalities.view import MODALITIES
-from actline.modalities.window import render
+from actline.metrics import Accuracy, Confusion
 from actline.recognition.generator import NOVEL, DomainClassifier, Generator, split_frames
 from actline.recognition.joint import JointStep
-from actline.recognition.memory import keep_freed_memory
+from actline.recognition.modalities.footage import Footage
+from actline.recognition.modalities.framing import MODALITIES
+from actline.recognition.modalities.window import render
 from actline.recognition.recogniser import Recogniser
-from actline.recognition.samples import Example, Indices, Samples, to_tensor
-from actline.recognition.scores import accuracy
+from actline.recognition.samples import Indices, LabelledFootage, Samples, to_tensor
 from actline.recognition.settings import ClipSettings
 from actline.training.device import Runtime
-from actline.training.loop import Task
+from actline.training.loop import Schedule, Task
 
 log = logging.getLogger(__name__)
 
-_RISE, _MAX_GRADIENT = 0.08, 2.0
+_ONE_CYCLE = Schedule(first_share=0.05, rising=0.08, falls_from=0, longest_gradient=2.0)
 _WARM_UP_RATE = 5e-3
 _DOMAIN_STEPS_PER_EPOCH = 50
 
@@ -34,23 +33,16 @@ class _Stage(Task):
     """Gives each network of a stage its optimiser and its schedule."""
 
     def __init__(self, settings: ClipSettings, runtime: Runtime, rates: Sequence[tuple[nn.Module, float]]) -> None:
-        keep_freed_memory()
-        self.settings, self.runtime, self._rates = settings, runtime, rates
+        self.settings = settings
+        self.runtime = runtime
         self.networks = nn.ModuleList(network for network, _ in rates)
-        decay, paper = settings.weight_decay, settings.optimiser == "adam"
+        paper = settings.optimiser == "adam"
+        self.schedule = None if paper else _ONE_CYCLE
+        adam, betas = (torch.optim.Adam, (0.5, 0.999)) if paper else (torch.optim.AdamW, (0.9, 0.99))
         self.optimisers = [
-            torch.optim.Adam(network.parameters(), rate, (0.5, 0.999), weight_decay=decay, foreach=runtime.foreach)
-            if paper
-            else torch.optim.AdamW(network.parameters(), rate, (0.9, 0.99), weight_decay=decay, foreach=runtime.foreach)
+            adam(network.parameters(), rate, betas, weight_decay=settings.weight_decay, foreach=runtime.foreach)
             for network, rate in rates
         ]
-
-    def before_update(self, done: float) -> None:
-        if self.settings.optimiser == "one-cycle":
-            factor = min(0.05 + done / _RISE, (1 + math.cos(math.pi * done)) / 2)
-            for optimiser, (network, rate) in zip(self.optimisers, self._rates, strict=True):
-                optimiser.param_groups[0]["lr"] = rate * factor
-                nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT, foreach=self.runtime.foreach)
 
 
 class _Best(nn.Module):
@@ -75,7 +67,7 @@ class _ClassifierStage(_Stage):
         self,
         recogniser: Recogniser,
         samples: Samples,
-        validation: Sequence[Example],
+        validation: Sequence[LabelledFootage],
         rates: Sequence[tuple[nn.Module, float]],
     ) -> None:
         super().__init__(recogniser.settings, recogniser.runtime, rates)
@@ -87,8 +79,9 @@ class _ClassifierStage(_Stage):
         # A decaying rate makes the early epochs no candidates, and scoring them costs as much as training them.
         if not self.validation or (self.settings.optimiser == "one-cycle" and (self.epochs - 1 - epoch) % 5):
             return
-        truth = [self.recogniser.labels[example.label] for example in self.validation]
-        score = accuracy(truth, [self.recogniser.classify(example.footage).label for example in self.validation])
+        recogniser = self.recogniser
+        pairs = ((recogniser.labels[label], recogniser.classify(footage).label) for footage, label in self.validation)
+        score = Accuracy.of(Confusion(pairs))
         log.info("Epoch %d of the %s: %.1f%% balanced on the validation clips.", epoch + 1, self.name, score.balanced)
         current = list(self.recogniser.network.state_dict().values())
         if self.best.score.new_tensor(score.balanced) >= self.best.score:
@@ -103,7 +96,7 @@ class ClassifierStage(_ClassifierStage):
 
     name = "action classifier"
 
-    def __init__(self, recogniser: Recogniser, samples: Samples, validation: Sequence[Example]) -> None:
+    def __init__(self, recogniser: Recogniser, samples: Samples, validation: Sequence[LabelledFootage]) -> None:
         super().__init__(recogniser, samples, validation, [(recogniser.network, recogniser.settings.learning_rate)])
         self.epochs = self.settings.epochs
 
@@ -130,8 +123,9 @@ class DomainStage(_Stage):
         self, network: DomainClassifier, footage: Sequence[Footage], settings: ClipSettings, runtime: Runtime
     ) -> None:
         super().__init__(settings, runtime, [(network, settings.generator_learning_rate)])
-        self.network, self.footage, self.runtime = network.train(), footage, runtime
-        self.view = ClipSettings.of(settings.model_dump(), {"modalities": MODALITIES})
+        self.network = network.train()
+        self.footage = footage
+        self.framing = settings.changed(modalities=MODALITIES)
         self.epochs = math.ceil(settings.domain_steps / _DOMAIN_STEPS_PER_EPOCH)
 
     def batches(self, rng: Random) -> Sequence[Indices]:
@@ -140,7 +134,7 @@ class DomainStage(_Stage):
     def step(self, batch: Indices, rng: Random) -> Tensor:
         footage, count = self.footage[batch[0]], self.settings.frames
         start = rng.integers(max(footage.length - count, 0) + 1)
-        clip = render(footage.window(np.arange(start, start + count) % footage.length), self.view)
+        clip = render(footage.window(np.arange(start, start + count) % footage.length), self.framing)
         frames = torch.cat(split_frames(to_tensor([clip], self.runtime.device), MODALITIES))
         with self.runtime.autocast():
             logits = self.network(frames)
@@ -153,10 +147,12 @@ class WarmUpStage(_Stage):
     """Teaches the generator to return its input, so that a short last stage starts from frames that show the action."""
 
     name = "generator's warm-up"
+    epochs = 1
 
     def __init__(self, generator: Generator, samples: Samples, runtime: Runtime) -> None:
         super().__init__(samples.settings, runtime, [(generator, _WARM_UP_RATE)])
-        self.generator, self.samples, self.runtime, self.epochs = generator, samples, runtime, 1
+        self.generator = generator
+        self.samples = samples
 
     def batches(self, rng: Random) -> Sequence[Indices]:
         return list(rng.integers(len(self.samples.chunks), size=(self.settings.generator_warm_up, 2)))
@@ -184,7 +180,7 @@ class JointStage(_ClassifierStage):
         generator: Generator,
         domains: DomainClassifier,
         samples: Samples,
-        validation: Sequence[Example],
+        validation: Sequence[LabelledFootage],
     ) -> None:
         settings = recogniser.settings
         rates = [(recogniser.network, settings.joint_learning_rate), (generator, settings.generator_learning_rate)]

@@ -4,9 +4,9 @@ import itertools
 import math
 from dataclasses import dataclass
 
-from actline.errors import ActlineError
+from actline.core.errors import ActlineError
+from actline.core.timeline import BACKGROUND, Segment, Timeline, Unit
 from actline.metrics import whole
-from actline.timeline import BACKGROUND, Segment, Timeline, Unit
 
 _MOST_TICKS = 10
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400)
@@ -93,16 +93,10 @@ def format_duration(time: float, unit: Unit) -> str:
 
 
 def _lanes(name: str, segments: list[Segment]) -> list[Lane]:
-    tracks: dict[str, list[list[Segment]]] = {}
-    for segment in (s for s in segments if s.label != BACKGROUND and (s.duration or s.is_action)):
-        rows = tracks.setdefault(segment.track, [])
-        row = next((row for row in rows if row[-1].end <= segment.start + 1e-6), None)
-        if row is None:
-            rows.append([segment])
-        else:
-            row.append(segment)
+    shown = Timeline(s for s in segments if s.label != BACKGROUND and (s.duration or s.is_action)).subjects_as_tracks()
     lanes = []
-    for track, (first, *others) in sorted(tracks.items()):
-        lanes.append(Lane(f"{name}: {track}" if track and len(tracks) > 1 else name, first))
+    for track in shown.tracks:
+        first, *others = Timeline(s for s in shown if s.track == track).lanes()
+        lanes.append(Lane(f"{name}: {track}" if track and len(shown.tracks) > 1 else name, first))
         lanes += [Lane("", row) for row in others]
     return lanes or [Lane(name, [])]

@@ -13,11 +13,11 @@ from matplotlib.ft2font import FT2Font
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from actline.errors import ActlineError
-from actline.files import PathLike
-from actline.progress import track
+from actline.core.errors import ActlineError
+from actline.core.files import PathLike
+from actline.core.progress import with_progress
+from actline.core.timeline import BACKGROUND, Segment, Timeline
 from actline.report.colours import ink_on, label_colours, to_rgb
-from actline.timeline import BACKGROUND, Segment, Timeline
 from actline.video import Frame, VideoReader, probe, write_video
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def write_overlay(video: PathLike, timeline: Timeline, out: PathLike) -> None:
     band = _Band(timeline.in_seconds(info.fps), info.width, max(20, min(info.width, info.height) // 12), info.duration)
 
     def frames() -> Iterator[Frame]:
-        for time_s, image in track(VideoReader(video), f"Drawing on {Path(video).name}", info.frames):
+        for time_s, image in with_progress(VideoReader(video), f"Drawing on {Path(video).name}", info.frames):
             if image.shape[:2] != (info.height, info.width):  # a stream may change its size part-way
                 image = np.asarray(Image.fromarray(image).resize((info.width, info.height)))
             yield Frame(time_s, np.concatenate([image, band.at(time_s, 1 / info.fps)]))

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from actline.files import SIGNATURE, PathLike, atomic
+from actline.core.files import SIGNATURE, PathLike, atomic
+from actline.core.timeline import BACKGROUND, Segment, Timeline
 from actline.report.chart import Chart
 from actline.report.colours import label_colours
-from actline.timeline import BACKGROUND, Segment, Timeline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,15 +1,15 @@
 """The report of a recogniser's scores, with the domains that its generator made."""
 
 import base64
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from actline.files import PathLike
-from actline.formats.clip_predictions import Prediction
+from actline.core.files import PathLike
+from actline.recognition.evaluation import Evaluation
 from actline.report.colours import colour
 from actline.report.page import write_page
 
@@ -19,15 +19,8 @@ if TYPE_CHECKING:
 _PICTURES, _MISTAKES = 8, 200
 
 
-def write_recognition_report(
-    path: PathLike,
-    scores: Mapping[str, Any],
-    predictions: Sequence[Prediction],
-    domains: Sequence["Domain"] = (),
-    *,
-    title: str,
-) -> None:
-    """Writes one self-contained page. `scores` is an evaluation's summary."""
+def write_recognition_report(path: PathLike, evaluation: Evaluation, domains: Sequence["Domain"], title: str) -> None:
+    """Writes one self-contained page."""
     everything = np.concatenate([domain.points for domain in domains]) if domains else np.zeros((1, 2))
     low, span = everything.min(0), np.maximum(np.ptp(everything, axis=0), 1e-6)
     shown = [
@@ -40,7 +33,8 @@ def write_recognition_report(
         }
         for number, domain in enumerate(domains)
     ]
-    noted = [p for p in predictions if p.label != p.truth or p.note]
+    noted = [p for p in evaluation.predictions if p.label != p.truth or p.note]
+    scores = evaluation.summary()
     write_page(path, "recognition.html", title=title, scores=scores, domains=shown, noted=noted, most=_MISTAKES)
 
 

@@ -1,23 +1,16 @@
 """The report on segmented videos: timelines, scores, confusions and time spent."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
-from actline.errors import ActlineError
-from actline.files import PathLike
-from actline.metrics import Scores, count, score
+from actline.core.errors import ActlineError
+from actline.core.files import PathLike
+from actline.core.timeline import BACKGROUND, Timeline
+from actline.metrics import Comparison, Scores, count, score
 from actline.report.chart import Chart, format_duration, format_time
 from actline.report.colours import ink_on, label_colours
 from actline.report.page import write_page
-from actline.timeline import BACKGROUND, Timeline
-
-
-@dataclass
-class _Spent:
-    segments: int = 0
-    time: float = 0
+from actline.report.summary import Spent, time_spent
 
 
 def write_report(
@@ -77,10 +70,10 @@ def write_report(
     )
 
 
-def _spent(timelines: Iterable[tuple[Timeline, float]]) -> dict[str, _Spent]:
-    spent: dict[str, _Spent] = defaultdict(_Spent)
-    lanes = (t.only(track).flattened(extent=extent) for t, extent in timelines for track in t.tracks or [""])
-    for segment in (segment for lane in lanes for segment in lane):
-        spent[segment.label].segments += 1
-        spent[segment.label].time += segment.duration
-    return spent
+def write_comparison(path: PathLike, comparison: Comparison, title: str) -> None:
+    write_report(path, comparison.predicted, comparison.truth, title=title, scores=comparison.scores)
+
+
+def _spent(timelines: Iterable[tuple[Timeline, float]]) -> dict[str, Spent]:
+    tracks = (t.only(track).flattened(extent=extent) for t, extent in timelines for track in t.tracks or [""])
+    return time_spent(segment for track in tracks for segment in track)

@@ -1,47 +1,44 @@
-"""How often and for how long each action happens in each video."""
+"""How often and for how long each action happens."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from actline.errors import ActlineError
-from actline.files import PathLike, refuse_existing, would_change, write_bytes
-from actline.formats.table import table_bytes
-from actline.timeline import Timeline
+from actline.core.errors import ActlineError
+from actline.core.timeline import Segment, Timeline
+from actline.formats.tables.writing import table_bytes
 
 
-class ActionSummary(NamedTuple):
-    """One action on one track, in its timeline's unit."""
+@dataclass
+class Spent:
+    """A label's segments, and their time in their timeline's unit."""
 
-    label: str
-    track: str
-    segments: int
-    total: float
-    mean: float
+    segments: int = 0
+    time: float = 0
 
 
-def summarise(timeline: Timeline) -> list[ActionSummary]:
-    """Returns the number, total and mean duration of each action's segments, by label."""
-    durations = defaultdict(list)
-    for segment in timeline:
-        durations[segment.label, segment.track].append(segment.duration)
-    return [ActionSummary(*key, len(d), sum(d), sum(d) / len(d)) for key, d in sorted(durations.items())]
+def time_spent(segments: Iterable[Segment]) -> dict[str, Spent]:
+    """Returns the totals by label, in order. Any other label gives zeros."""
+    spent: dict[str, Spent] = defaultdict(Spent)
+    for segment in sorted(segments, key=lambda segment: segment.label):
+        spent[segment.label].segments += 1
+        spent[segment.label].time += segment.duration
+    return spent
 
 
-def write_summary(path: PathLike, timelines: Sequence[Timeline], *, overwrite: bool = True) -> None:
-    """Writes a row for each video and action, as CSV, TSV or xlsx. An action that a video lacks gets a count of 0."""
+def summary_table(timelines: Sequence[Timeline], suffix: str) -> bytes:
+    """Returns a table with a row for each video and action. An action that a video lacks gets a count of 0."""
     if len(units := {timeline.unit for timeline in timelines}) > 1:
-        raise ActlineError(f"{path} would mix seconds and frames. Pass --fps.")
+        raise ActlineError("The summary would mix seconds and frames. Pass --fps.")
     unit = "frames" if "frames" in units else "s"
     actions = sorted({(s.label, s.track) for timeline in timelines for s in timeline})
-    tracked = any(track for _, track in actions)
+    tracks = {track for _, track in actions}
     rows = []
     for timeline in timelines:
-        found = {(a.label, a.track): [a.segments, round(a.total, 3), round(a.mean, 3)] for a in summarise(timeline)}
-        rows += [[timeline.video, *key[: 1 + tracked], *found.get(key, [0, 0, None])] for key in actions]
-    header = ["video", "label", *["track"] * tracked, "count", f"total_{unit}", f"mean_{unit}"]
-    content = table_bytes(header, rows, Path(path).suffix.lower())
-    if would_change(Path(path), content):
-        refuse_existing(path, overwrite=overwrite)
-    write_bytes(path, content)
+        spent = {track: time_spent(timeline.only(track)) for track in tracks}
+        for label, track in actions:
+            own = spent[track][label]
+            mean = round(own.time / own.segments, 3) if own.segments else None
+            rows.append([timeline.video, label, *[track] * any(tracks), own.segments, round(own.time, 3), mean])
+    header = ["video", "label", *["track"] * any(tracks), "count", f"total_{unit}", f"mean_{unit}"]
+    return table_bytes(header, rows, suffix)

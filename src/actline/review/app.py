@@ -9,14 +9,14 @@ from flask import Blueprint, Flask, Response, abort, request, send_file
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
-from actline.errors import ActlineError
+from actline.core.errors import ActlineError
+from actline.core.timeline import BACKGROUND, Timeline
 from actline.report.colours import BACKGROUND_COLOUR, colour, ink_on
 from actline.review.edits import Conflict, Edit
 from actline.review.jobs import Job, Jobs
 from actline.review.learner import Learner
 from actline.review.media import frame_times, playable
 from actline.review.store import Store
-from actline.timeline import BACKGROUND, Timeline
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
@@ -48,7 +48,7 @@ def make_app(store: Store, learner: Learner, copies: Jobs, key: str) -> Flask:
     app.register_error_handler(HTTPException, lambda error: refusal(error.description, error.code))
     app.register_error_handler(Conflict, lambda error: refusal(error, 409))
     app.register_error_handler(ActlineError, lambda error: refusal(error, 400))
-    app.register_error_handler(ValidationError, lambda error: refusal(error, 400))
+    app.register_error_handler(ValidationError, lambda _: refusal("That is not an edit. Reload the page.", 400))
     app.register_error_handler(OSError, lambda error: refusal(error, 503))
     return app
 

@@ -5,14 +5,12 @@ Each moment of a track is a person's or still the model's. The model's time is c
 """
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections import Counter
 
 from pydantic import BaseModel, ConfigDict
 
-from actline.errors import ActlineError
-from actline.timeline import BACKGROUND, MODEL_SOURCE, UNLABELLED, Segment, Timeline
+from actline.core.errors import ActlineError
+from actline.core.timeline import BACKGROUND, UNLABELLED, Segment, Timeline
 
 
 class Conflict(ActlineError):
@@ -43,78 +41,52 @@ class Edit(BaseModel):
         if self.repeated and set(timeline) & {*self.add, *self.remove} == set(self.add):
             return timeline
         own, suggested = by_source(timeline)
-        (removed, rejected), (added, restored) = by_source(self.remove), by_source(self.add)
-        if Counter(removed) - Counter(own) or _without(rejected, suggested):
+        removed, rejected = by_source(Timeline(self.remove))
+        added, restored = by_source(Timeline(self.add))
+        if Counter(removed) - Counter(own) or rejected.subtract(suggested):
             raise Conflict("That segment was changed in another tab, so your last edit was not applied.")
-        own = [*(Counter(own) - Counter(removed)).elements(), *added]
-        suggested = _without(suggested, rejected + restored) + restored
-        return replace(timeline, segments=(*own, *_without(suggested, own)))
+        kept = [*(Counter(own) - Counter(removed)).elements(), *added]
+        suggested = Timeline([*suggested.subtract([*rejected, *restored]), *restored])
+        return timeline.having([*kept, *suggested.subtract(kept)])
 
 
-def by_source(segments: Iterable[Segment]) -> tuple[list[Segment], list[Segment]]:
+def by_source(timeline: Timeline) -> tuple[Timeline, Timeline]:
     """Returns a person's segments, and the model's."""
-    listed = list(segments)
-    return [s for s in listed if s.source != MODEL_SOURCE], [s for s in listed if s.source == MODEL_SOURCE]
+    return timeline.where(lambda s: not s.is_guess), timeline.where(lambda s: s.is_guess)
 
 
 def opened(timeline: Timeline, track: str) -> Timeline:
     """Marks all of a track as not reviewed if nobody has looked at the video, so that no gap passes as background."""
     if timeline.is_watched:
         return timeline
-    timeline = timeline.where(lambda s: s.is_guess)
-    gaps = _without([_unknown(timeline, track)], timeline)
-    return replace(timeline, segments=(*timeline, *gaps))
+    _, suggested = by_source(timeline)
+    return timeline.having([*suggested, *suggested.gaps(track).as_guess()])
 
 
 def unreviewed(timeline: Timeline) -> Timeline:
     """Turns `UNLABELLED` time, on each track that it holds for, into time that is still the model's."""
     rest = timeline.where(lambda s: s.label != UNLABELLED)
-    lanes = (timeline.only(track) for track in rest.tracks or timeline.tracks)
-    marks = [replace(s, label=BACKGROUND, source=MODEL_SOURCE) for lane in lanes for s in lane if s.label == UNLABELLED]
-    return replace(rest, segments=(*rest, *_without(marks, rest)))
+    marks = Timeline(
+        s for track in rest.tracks or timeline.tracks for s in timeline.only(track) if s.label == UNLABELLED
+    )
+    return rest.having([*rest, *marks.subtract(rest).changed(label=BACKGROUND).as_guess()])
 
 
 def suggest(timeline: Timeline, predicted: Timeline, track: str) -> Timeline:
     """Puts a prediction into the time that nobody has reviewed. A person's segments and gaps stay as they are."""
-    offers = [replace(s, track=track, source=MODEL_SOURCE) for s in predicted.flattened(extent=timeline.extent)]
+    offers = predicted.flattened(extent=timeline.extent).changed(track=track).as_guess()
     starts = [s.start for s in offers]
 
     def is_stale(segment: Segment) -> bool:
         offer = offers[bisect_right(starts, segment.start) - 1]
         return (segment.label, segment.confidence) != (offer.label, offer.confidence) or segment.end > offer.end
 
-    stale = set(filter(is_stale, by_source(timeline.only(track))[1]))
-    fresh = _without(offers, _without([_unknown(timeline, track)], stale))
-    return replace(timeline, segments=(*(s for s in timeline if s not in stale), *fresh))
+    stale = {s for s in timeline.only(track) if s.is_guess and is_stale(s)}
+    fresh = offers.subtract(timeline.having(stale).gaps(track))
+    return timeline.having([*(s for s in timeline if s not in stale), *fresh])
 
 
 def reviewed_share(timeline: Timeline, track: str) -> float:
     """Returns how much of a track, from 0 to 1, is a person's."""
     suggested = sum(s.duration for s in timeline.only(track) if s.is_guess)
     return max(0, 1 - suggested / (timeline.extent or 1)) if timeline.is_watched else 0
-
-
-def _unknown(timeline: Timeline, track: str) -> Segment:
-    return Segment(0, timeline.extent, BACKGROUND, track, source=MODEL_SOURCE)
-
-
-def _without(segments: Sequence[Segment], cuts: Iterable[Segment]) -> list[Segment]:
-    """Returns the parts of segments that no cut on the same track covers."""
-    # Each track's covered time, as rising edges: start, end, start, end...
-    tracks: dict[str, list[float]] = defaultdict(list)
-    for cut in sorted((cut for cut in cuts if cut.duration), key=lambda cut: cut.start):
-        edges = tracks[cut.track]
-        if edges and cut.start <= edges[-1]:
-            edges[-1] = max(edges[-1], cut.end)
-        else:
-            edges += [cut.start, cut.end]
-    parts = []
-    for segment in segments:
-        edges = tracks[segment.track]
-        first, last = bisect_right(edges, segment.start), bisect_right(edges, segment.end)
-        if first == last and first % 2 == 0:
-            parts.append(segment)
-            continue
-        times = [segment.start, *edges[first:last], segment.end][first % 2 :]
-        parts += [replace(segment, start=a, end=b) for a, b in zip(times[::2], times[1::2], strict=False) if a < b]
-    return parts

@@ -5,15 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from actline.datasets.coverage import stopping_early, without_the_rest
-from actline.datasets.labels import find_labels, mark_predictions
-from actline.errors import ActlineError
+from actline.core.errors import ActlineError, raise_any
+from actline.core.names import VIDEO_SUFFIXES, listing, named_files
+from actline.core.timeline import NOT_LOOKED_AT, Timeline
+from actline.data.coverage import stopping_early, without_the_rest
+from actline.data.labels import find_labels, mark_predictions
+from actline.data.matching import match
 from actline.formats import ReadOptions, read_annotations
 from actline.formats.text import NotAnnotations
-from actline.names import VIDEO_SUFFIXES, NameIndex, listing, named_files
 from actline.review.edits import unreviewed
 from actline.review.media import facts
-from actline.timeline import NOT_LOOKED_AT, Timeline
 from actline.video import on_video_clock
 
 log = logging.getLogger(__name__)
@@ -71,25 +72,14 @@ def _with_unreviewed_time(
 
 def _read(source: Path, videos: dict[str, Path], options: ReadOptions) -> dict[str, Timeline]:
     # With its folders, a name tells "b/1" from "a/1" even when only one of them is under review.
-    places = {path.absolute().with_suffix("").as_posix(): name for name, path in videos.items()}
-    index, by_name = NameIndex(places), NameIndex(videos)
-    given: dict[str, Timeline] = {}
-    others = []
-    for timeline in read_annotations(source, options.model_copy(update={"track": None})):
-        wanted = timeline.video or source.stem
-        name = by_name.find(wanted) if len(videos) > 1 else places.get(index.find(wanted) or "")
-        if name is None and not timeline.video and len(videos) == 1:
-            (name,) = videos
-        if name is None and not timeline.video:
-            raise ActlineError(
-                f"{source} doesn't say which video it labels. Review that video alone, or name it as it."
-            )
-        if name is None:
-            others.append(wanted)
-        elif name in given:
-            raise ActlineError(f"{source}: '{wanted}' and '{given[name].video}' both mean {name}. Use one name.")
-        else:
-            given[name] = on_video_clock(timeline, videos[name])
+    names = {
+        name if len(videos) > 1 else path.absolute().with_suffix("").as_posix(): name for name, path in videos.items()
+    }
+    problems: list[str] = []
+    found, others = match(read_annotations(source, options, track=None), names, source, problems)
+    raise_any(problems)
     if others:
-        log.warning("%s also labels videos that are not under review: %s.", source, listing(others, 5))
-    return given
+        log.warning(
+            "%s also labels videos that are not under review: %s.", source, listing((t.video for t in others), 5)
+        )
+    return {names[known]: on_video_clock(timeline, videos[names[known]]) for known, timeline in found.items()}

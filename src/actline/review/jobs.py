@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from actline.errors import ActlineError
-from actline.progress import listening
+from actline.core.errors import ActlineError
+from actline.core.progress import listening
 
 log = logging.getLogger(__name__)
 

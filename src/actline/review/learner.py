@@ -9,17 +9,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import actline
-from actline.cache import cached, file_digest, key_digest
-from actline.errors import ActlineError, Problems
+from actline.api.models import as_segmenter
+from actline.api.train import train
+from actline.core.cache import cached, file_digest, key_digest
+from actline.core.errors import ActlineError, Problems
+from actline.core.names import listing
+from actline.core.timeline import Timeline
 from actline.formats import read_annotations, write_annotations
-from actline.names import listing
 from actline.report.chart import format_time
 from actline.review.edits import by_source, suggest
 from actline.review.jobs import Job, Jobs
 from actline.review.media import identity
 from actline.review.store import LABELS, Store
-from actline.timeline import Timeline
 from actline.training.card import CARD, WEIGHTS, read_card
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ class Learner:
     def _segmenter(self, model: Path) -> "Segmenter":
         with self._loading:
             if model not in self._loaded:
-                self._loaded = {model: actline.load(model, device=self._settings.get("device", "auto"))}
+                self._loaded = {model: as_segmenter(model, self._settings.get("device", "auto"))}
             return self._loaded[model]
 
     def _predict(self, model: Path, name: str) -> Path:
@@ -105,7 +106,7 @@ class Learner:
         folder, settings = store.folder / MODELS / name, {**recipe, **self._settings}
         settings |= {"track": store.track, "unlabelled": "background"}  # as the page shows it
         try:
-            new = actline.train(self._data, folder, labels=store.folder / LABELS, **settings)
+            new = train(self._data, folder, labels=store.folder / LABELS, **settings)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
@@ -120,7 +121,7 @@ class Learner:
         """Says what stands in the way of training in the page's terms, which are videos and times."""
         labelled, problems = False, []
         for name in self._store.videos:
-            own = Timeline(by_source((self._store.stored(name) or Timeline()).only(self._store.track))[0])
+            own, _ = by_source((self._store.stored(name) or Timeline()).only(self._store.track))
             labelled |= any(segment.duration for segment in own)
             pairs = [] if self._settings.get("overlaps") else own.overlaps()
             problems += [

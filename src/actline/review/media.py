@@ -18,8 +18,8 @@ import numpy as np
 from av.container import InputContainer, OutputContainer
 from numpy.typing import NDArray
 
-from actline.cache import cached
-from actline.progress import Advance, progress
+from actline.core.cache import cached
+from actline.core.progress import Advance, progress
 from actline.video import Frame, VideoInfo, VideoReader, frame_edges, probe, write_video
 from actline.video.container import open_video, origin, packets
 

@@ -8,28 +8,29 @@ import webbrowser
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from actline.cache import cached, holding
-from actline.errors import ActlineError
-from actline.files import PathLike
-from actline.formats import ReadOptions
+from actline.api.options import TrainOptions
+from actline.core.cache import cached, holding
+from actline.core.errors import ActlineError
+from actline.core.files import PathLike
+from actline.core.keywords import ReviewKeywords
+from actline.core.settings import read_config, takes
 from actline.review.app import make_app
 from actline.review.inputs import find_given, find_videos
 from actline.review.jobs import Jobs
 from actline.review.learner import Learner, check_model
-from actline.review.options import RetrainOptions, ReviewOptions
+from actline.review.options import ReviewOptions
 from actline.review.store import LABELS, Store
-from actline.settings import read_config
-from actline.workflows.options import TrainOptions
 
 log = logging.getLogger(__name__)
 
 HOST, USUAL_PORT = "127.0.0.1", 8470
 
 
+@takes(ReviewOptions)
 def review(
     videos: PathLike,
     labels: PathLike | None = None,
@@ -37,17 +38,16 @@ def review(
     *,
     out: PathLike | None = None,
     config: PathLike | None = None,
-    **settings: Any,
+    **settings: Unpack[ReviewKeywords],
 ) -> None:
-    """Serves the review page until interrupted, and prints its address. Run again, it goes on where it stopped.
+    """Serves a page on which to correct timelines and retrain. Run again, it goes on where it stopped.
 
     Args:
         videos: A video, or a folder of them.
         labels: An annotation file or folder to begin with; by default, the folder's own. It is only ever read.
         model: A segmenter whose predictions are offered. It is only ever read.
-        out: The folder in which the review is saved; by default `<videos>-review`, beside the videos.
+        out: The folder in which the review is saved; by default VIDEOS-review, beside the videos.
         config: A TOML file of settings for retraining.
-        **settings: Any flag of `actline review`, such as `port=9000` or `browser=False`.
     """
     with serving(videos, labels, model, out=out, config=config, **settings) as address, suppress(KeyboardInterrupt):
         print(f"Review: {address}", flush=True)
@@ -66,14 +66,14 @@ def serving(
     *,
     out: PathLike | None = None,
     config: PathLike | None = None,
-    **settings: Any,
+    **settings: Unpack[ReviewKeywords],
 ) -> Iterator[str]:
     """Serves the review page in the background while the block runs, and yields its address. See `review`."""
     options, path = ReviewOptions.of(settings), Path(videos)
-    training = TrainOptions.of(read_config(config), options.given_to(RetrainOptions)).given()
+    overlaps = {"overlaps": options.overlaps} if options.overlaps else {}
+    training = TrainOptions.of(read_config(config), options.retraining.given(), overlaps).given()
     files, data = find_videos(path), path if path.is_dir() else path.parent
-    reading = ReadOptions.of(options.given_to(ReadOptions))
-    given = find_given(Path(labels) if labels else None, data, files, reading, options.unlabelled)
+    given = find_given(Path(labels) if labels else None, data, files, options.reading, options.unlabelled)
     if model:
         check_model(Path(model))
 
@@ -82,7 +82,7 @@ def serving(
         listener = stack.enter_context(_listen(options.port))
         store = stack.enter_context(closing(Store(Path(out) if out else _beside(path), files)))
         store.take_in(given)
-        store.survey(options.track)
+        store.survey(options.reading.track)
         learner = stack.enter_context(closing(Learner(store, data, Path(model) if model else None, training)))
         copies = stack.enter_context(closing(Jobs(at_once=3)))
         # The same key and port after a restart let an open tab save the edits that it still holds.

@@ -12,13 +12,13 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from actline.cache import key_digest
-from actline.errors import ActlineError
-from actline.files import find_files, write_text
+from actline.core.cache import key_digest
+from actline.core.errors import ActlineError, check_version
+from actline.core.files import find_files, write_text
+from actline.core.timeline import NOT_LOOKED_AT, Timeline
 from actline.formats import read_annotations, write_annotations
 from actline.review.edits import by_source, opened, reviewed_share
 from actline.review.media import facts
-from actline.timeline import NOT_LOOKED_AT, Timeline
 
 log = logging.getLogger(__name__)
 
@@ -176,13 +176,11 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     try:
         manifest = json.loads(path.read_bytes()) if path.exists() else {"format_version": FORMAT_VERSION}
-        newer = manifest["format_version"] > FORMAT_VERSION
+        check_version(folder, manifest["format_version"], FORMAT_VERSION)
     except (ValueError, KeyError, TypeError) as error:
         raise ActlineError(
             f"{path} is damaged. To keep your edits, start a new review with --labels {folder / LABELS} and --out."
         ) from error
-    if newer:
-        raise ActlineError(f"{folder} was saved by a newer actline. Upgrade actline.")
     return manifest
 
 

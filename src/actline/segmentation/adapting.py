@@ -1,39 +1,43 @@
 """The settings that the default recipe reads off the training labels."""
 
+from collections.abc import Sequence
+from statistics import fmean
+
 import numpy as np
 
+from actline.core.grid import runs
+from actline.segmentation.heads import NO_LABEL
 from actline.segmentation.lengths import Labels, Lengths
-from actline.segmentation.losses import UNLABELLED
 from actline.segmentation.settings import Recipe
-from actline.timeline import runs
 
 # What to use where actions come in any order, and where they follow a routine.
 _CUTS, _BLEND = (0.05, 0.002), (0.01, 0.045)
 _ROUTINE_NATS = 0.3
 
 
-def adapted(recipe: Recipe, videos: Labels, classes: int, background: int) -> Recipe:
+def adapted(recipe: Recipe, heads: Sequence[Lengths]) -> Recipe:
     """Fills in the stride and the augmentation that the recipe leaves open.
 
     Where actions follow a routine, context can repair bad features, so features are spoiled heavily and the order is
     kept. Where they don't, the order is noise that a network would memorise, so it is cut up.
     """
-    routine = float(np.clip(order_information(videos, classes, background) / _ROUTINE_NATS, 0, 1))
-    lengths = Lengths(videos, background)
+    information = fmean(order_information(head.videos, head.classes, head.background) for head in heads)
+    routine = float(np.clip(information / _ROUTINE_NATS, 0, 1))
+    # Blending teaches that a brief look of another action is a flaw, which such labels contradict.
+    is_interrupted = any(head.interruptions() for head in heads)
     found = {
-        "stride": lengths.stride(),
+        "stride": min(head.stride() for head in heads),
         "cuts": round(float(np.interp(routine, (0, 1), _CUTS)), 4),
-        # Blending teaches that a brief look of another action is a flaw, which such labels contradict.
-        "blend": 0 if lengths.interruptions() else round(float(np.interp(routine, (0, 1), _BLEND)), 4),
+        "blend": 0 if is_interrupted else round(float(np.interp(routine, (0, 1), _BLEND)), 4),
     }
-    return Recipe.of(recipe.model_dump(), {key: value for key, value in found.items() if getattr(recipe, key) is None})
+    return recipe.changed(**{key: value for key, value in found.items() if getattr(recipe, key) is None})
 
 
 def order_information(videos: Labels, classes: int, background: int) -> float:
     """Returns how much an action tells about the next different one, in nats, judging each change by all the others."""
     counts = np.zeros((classes, classes))
     for labels in videos:
-        actions = labels[(labels != background) & (labels != UNLABELLED)]
+        actions = labels[(labels != background) & (labels != NO_LABEL)]
         order = actions[runs(actions)[0]]
         np.add.at(counts, (order[:-1], order[1:]), 1)
     common = (counts.sum(0) + 0.5) * (1 - np.eye(classes))

@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from actline.segmentation.losses import UNLABELLED
+from actline.segmentation.heads import NO_LABEL
 from actline.segmentation.pool import Pool
 
 LONGEST = 12_000
@@ -16,7 +16,7 @@ LONGEST = 12_000
 
 
 class Batch(NamedTuple):
-    """`(videos, rows, features)`, `(videos, rows)`, and each video's number of rows before padding."""
+    """`(videos, rows, features)`, `(videos, rows, heads)`, and each video's number of rows before padding."""
 
     rows: Tensor
     labels: Tensor
@@ -41,5 +41,5 @@ def _cut(video: range, longest: int) -> list[range]:
 
 
 def _pad(rows: list[Tensor], labels: list[Tensor]) -> Batch:
-    padded = pad_sequence(labels, batch_first=True, padding_value=UNLABELLED).long()
+    padded = pad_sequence(labels, batch_first=True, padding_value=NO_LABEL).long()
     return Batch(rows[0][None] if len(rows) == 1 else pad_sequence(rows, True), padded, [len(x) for x in rows])

@@ -6,10 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from actline.segmentation.losses import UNLABELLED
-from actline.timeline import runs
-
-Floats = NDArray[np.float32]
+from actline.core.grid import Floats, runs
+from actline.segmentation.heads import NO_LABEL
 
 
 def switch_costs(labels: Iterable[NDArray[np.int32]], classes: int) -> Floats:
@@ -17,7 +15,7 @@ def switch_costs(labels: Iterable[NDArray[np.int32]], classes: int) -> Floats:
     counts = np.full((classes, classes), 0.1)
     for frames in labels:
         order = frames[runs(frames)[0]]
-        known = (order[:-1] != UNLABELLED) & (order[1:] != UNLABELLED)
+        known = (order[:-1] != NO_LABEL) & (order[1:] != NO_LABEL)
         np.add.at(counts, (order[:-1][known], order[1:][known]), 1)
     stay = np.eye(classes, dtype=bool)
     shares = counts / np.maximum((counts * ~stay).sum(1, keepdims=True), 0.1)

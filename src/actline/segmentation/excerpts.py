@@ -19,6 +19,7 @@ from actline.segmentation.pool import Pool
 from actline.segmentation.settings import Recipe
 
 _FEWEST_BATCHES = 10
+_SHORTEST = 32
 _LONGEST_BLEND = 12
 _ROWS_PER_KNOT = 6
 _DRIFT_BASIS = 32
@@ -30,8 +31,10 @@ class Excerpts:
     """Draws excerpts of one length. An epoch has about as many rows as the data, and at least ten batches."""
 
     def __init__(self, pool: Pool, recipe: Recipe, brief: Sequence[Sequence[Run]] = ()) -> None:
-        self.pool, self.recipe = pool, recipe
-        self.length = min(recipe.excerpt, max(32, round(max(map(len, pool.videos)) / pool.density)))
+        self.pool = pool
+        self.recipe = recipe
+        longest = round(max(map(len, pool.videos)) / pool.density)
+        self.length = min(recipe.excerpt, max(_SHORTEST, longest))
         parts = [video for video in pool.videos for _ in range(math.ceil(len(video) / pool.density / self.length))]
         self.parts = parts * math.ceil(_FEWEST_BATCHES * recipe.batch_size / len(parts))
         excerpts_in_data = len(pool.rows) / pool.density / self.length
@@ -49,25 +52,32 @@ class Excerpts:
         """Picks an excerpt's rows at a random speed. When a video runs out, or at a random cut, another follows."""
         pieces, needed = [], self.length
         while needed:
-            step = self.pool.density * math.exp(self.recipe.stretch * rng.uniform(-1, 1))
+            step = self._step(rng)
             count = min(needed, max(1, int(len(video) / step)))
             if self.recipe.cuts:
                 count = min(count, math.ceil(rng.exponential(1 / self.recipe.cuts)))
             # Drawing past both ends shows a video's first and last moments as often as the others.
-            room, margin = max(len(video) - count * step, 0), count * step / 4
+            room = max(len(video) - count * step, 0)
+            margin = count * step / 4
             start = min(max(rng.uniform(-margin, room + margin), 0), room) + rng.uniform(0, step)
-            pieces.append(video.start + np.minimum(start + step * np.arange(count), len(video) - 1).astype(np.int64))
-            video, needed = self.parts[rng.integers(len(self.parts))], needed - count
+            within = np.minimum(start + step * np.arange(count), len(video) - 1)
+            pieces.append(video.start + within.astype(np.int64))
+            needed -= count
+            video = self.parts[rng.integers(len(self.parts))]
         places = np.concatenate(pieces)
         if self._rare and rng.random() < _RARE_IN_AN_EXCERPT * len(self._rare):
             self._plant(places, self._rare[rng.integers(len(self._rare))], rng)
         return places
 
+    def _step(self, rng: np.random.Generator) -> float:
+        """Returns how many of the pool's rows one of the network's spans, at a random speed."""
+        return self.pool.density * math.exp(self.recipe.stretch * rng.uniform(-1, 1))
+
     def _plant(self, places: NDArray[np.int64], kind: Sequence[Run], rng: np.random.Generator) -> None:
         """Puts a brief, rare segment anywhere in an excerpt. Else it is learned by its neighbours, or as a flaw."""
         run = kind[int(rng.integers(len(kind)))]
         rows = self.pool.rows_of(run.video, run.start, run.length)
-        step = self.pool.density * math.exp(self.recipe.stretch * rng.uniform(-1, 1))
+        step = self._step(rng)
         chosen = rows.start + np.arange(rng.uniform(0, min(step, len(rows))), len(rows), step).astype(int)
         chosen = chosen[: len(places) // 2]
         start = rng.integers(len(places) - len(chosen) + 1)
@@ -76,13 +86,16 @@ class Excerpts:
     def _blended(self, rows: Tensor, rng: np.random.Generator) -> Tensor:
         """Mixes random spans with the features of any other training moment. Their labels stay."""
         flat = rows.flatten(0, 1)
-        lengths = rng.integers(1, _LONGEST_BLEND + 1, rng.poisson((self.recipe.blend or 0) * len(flat)))
-        span = np.repeat(np.arange(len(lengths)), lengths)
+        spans = rng.poisson((self.recipe.blend or 0) * len(flat))
+        lengths = rng.integers(1, _LONGEST_BLEND + 1, spans)
+        # For each blended row: which span it is of, and how far into it.
+        span = np.repeat(np.arange(spans), lengths)
         within = np.arange(len(span)) - (np.cumsum(lengths) - lengths)[span]
-        places, first = np.unique((rng.integers(len(flat), size=len(lengths))[span] + within) % len(flat), True)
-        sources = rng.integers(len(self.pool.rows), size=len(lengths))[span] + within * self.pool.density
+        targets = (rng.integers(len(flat), size=spans)[span] + within) % len(flat)
+        sources = rng.integers(len(self.pool.rows), size=spans)[span] + within * self.pool.density
+        places, first = np.unique(targets, return_index=True)  # where spans overlap, the first wins
         others = self.pool.rows[torch.from_numpy(sources[first].astype(np.int64) % len(self.pool.rows))]
-        weights = torch.from_numpy(rng.uniform(0.3, 1, len(lengths)).astype(np.float32)[span[first], None])
+        weights = torch.from_numpy(rng.uniform(0.3, 1, spans).astype(np.float32)[span[first], None])
         flat[places] = flat[places].lerp(others, weights)
         return rows
 

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from torch import Tensor
 
-from actline.errors import ActlineError
+from actline.core.errors import ActlineError
+from actline.segmentation.heads import Head
+from actline.segmentation.inputs import Inputs
 from actline.segmentation.model import Model
+from actline.segmentation.segmenter import Segmenter
 from actline.segmentation.settings import Recipe
 from actline.training.folder import are_finite, read_tensors
 
@@ -23,7 +26,7 @@ _KEY = re.compile(
 )
 
 
-def import_model(checkpoint: Path, stride: int) -> Model:
+def import_segmenter(checkpoint: Path, labels: list[str], stride: int, fps: float | None) -> Segmenter:
     """Builds the model that a checkpoint holds. Its sizes are read off the tensors."""
     loaded = read_tensors(checkpoint)
     try:
@@ -31,7 +34,7 @@ def import_model(checkpoint: Path, stride: int) -> Model:
         weights = dict(_renamed(state))
         model = Model(
             features=weights["stages.0.embed.weight"].shape[1],
-            classes=len(weights["stages.0.classify.bias"]),
+            heads=[len(weights["stages.0.classify.bias"])],
             recipe=_recipe(state, stride),
         )
         model.network.load_state_dict(weights)
@@ -42,7 +45,13 @@ def import_model(checkpoint: Path, stride: int) -> Model:
         ) from error
     if not are_finite(weights):
         raise ActlineError(f"{checkpoint} has weights that are NaN or infinite. Give an earlier epoch's file.")
-    return model.eval()
+    if len(labels) != len(model.costs):
+        raise ActlineError(
+            f"{checkpoint} has {len(model.costs)} classes, and the mapping has {len(labels)}. "
+            "Give the mapping that it was trained with."
+        )
+    inputs = Inputs(len(model.rows.mean), fps, features_first=True)
+    return Segmenter(model.eval(), [Head(labels)], inputs, model.recipe.given())
 
 
 def _recipe(state: Mapping[str, Tensor], stride: int) -> Recipe:
@@ -56,7 +65,7 @@ def _recipe(state: Mapping[str, Tensor], stride: int) -> Recipe:
         "stride": stride,
     }
     graphs = {"layer": "convolution"} if edges is None else {"order": edges.shape[2], "softmax": "authors"}
-    return Recipe.resolve({**shape, **graphs})
+    return Recipe.of(shape, graphs)
 
 
 def _renamed(state: Mapping[str, Tensor]) -> Iterator[tuple[str, Tensor]]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from actline.segmentation.losses import UNLABELLED
-from actline.timeline import runs
+from actline.core.grid import runs
+from actline.segmentation.heads import NO_LABEL, Head
 
 Labels = Sequence[NDArray[np.int32]]
 
@@ -32,20 +32,23 @@ class Run(NamedTuple):
 
 
 class Lengths:
-    """The training videos' runs by label. Those of background are the pauses between actions."""
+    """One head's runs in the training videos, by label. Those of background are the pauses between actions."""
 
-    def __init__(self, videos: Labels, background: int) -> None:
+    def __init__(self, videos: Labels, head: Head) -> None:
+        self.videos = videos
+        self.classes = len(head.labels)
+        self.background = background = head.background
         self.actions: dict[int, list[Run]] = defaultdict(list)
         self.pauses: list[Run] = []
         for video, frames in enumerate(videos):
             starts, ends = runs(frames)
-            labels = [UNLABELLED, *frames[starts].tolist(), UNLABELLED]
+            labels = [NO_LABEL, *frames[starts].tolist(), NO_LABEL]
             for place, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
                 before, label, after = labels[place : place + 3]
                 run = Run(video, start, end - start, before if before == after else None)
-                if label not in (background, UNLABELLED):
+                if label not in (background, NO_LABEL):
                     self.actions[label].append(run)
-                elif UNLABELLED not in (before, label, after):
+                elif NO_LABEL not in (before, label, after):
                     self.pauses.append(run)
         self.median = _median([run for of_action in self.actions.values() for run in of_action])
 

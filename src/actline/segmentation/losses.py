@@ -5,10 +5,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from actline.segmentation.heads import NO_LABEL
 from actline.segmentation.network import Outputs
 from actline.segmentation.settings import Recipe
-
-UNLABELLED = -1
 
 _SMOOTHING_LIMIT = 16
 
@@ -25,28 +24,33 @@ def draw_exchange(lengths: list[int], frames: int, eta: float, rng: np.random.Ge
 def total_loss(
     outputs: Outputs, labels: Tensor, mask: Tensor | None, exchange: Tensor | None, recipe: Recipe
 ) -> Tensor:
-    """Equation 8, summed over the stages.
+    """Equation 8, summed over the stages and averaged over the heads.
 
     Args:
         outputs: The network's logits.
-        labels: `(videos, frames)`; `UNLABELLED` in padding and wherever the truth is unknown.
+        labels: `(videos, frames, heads)`.
         mask: `(videos, frames)`: false in padding.
         exchange: The order that the network was given, if any.
         recipe: Gives ω, λc and λe.
     """
-    real = torch.ones_like(labels, dtype=torch.bool) if mask is None else mask
-    ordered, *copies = _log_probabilities(outputs.classes).split(len(labels), 1)
-    loss = cross_entropy(ordered, labels) + recipe.omega * smoothing(ordered, real)
+    real = torch.ones_like(labels[..., 0], dtype=torch.bool) if mask is None else mask
+    losses = []
+    for logits, own in zip(outputs.classes.split(outputs.heads, -1), labels.unbind(-1), strict=True):
+        ordered, *copies = _log_probabilities(logits).split(len(labels), 1)
+        loss = cross_entropy(ordered, own) + recipe.omega * smoothing(ordered, real)
+        for copy in copies:
+            loss = loss + recipe.lambda_c * cross_entropy(copy, own) + recipe.omega * smoothing(copy, real)
+        losses.append(loss)
+    loss = torch.stack(losses).mean()
     if exchange is not None and outputs.exchanged is not None:
-        moved = (exchange != torch.arange(labels.shape[1], device=labels.device)).long().masked_fill(~real, UNLABELLED)
-        loss = loss + recipe.lambda_c * cross_entropy(copies[0], labels) + recipe.omega * smoothing(copies[0], real)
+        moved = (exchange != torch.arange(labels.shape[1], device=labels.device)).long().masked_fill(~real, NO_LABEL)
         loss = loss + recipe.lambda_e * cross_entropy(_log_probabilities(outputs.exchanged), moved)
     return loss
 
 
 def cross_entropy(log_probabilities: Tensor, labels: Tensor) -> Tensor:
     """The mean over labelled frames, summed over stages. Takes `(stages, videos, classes, frames)`."""
-    known = labels != UNLABELLED
+    known = labels != NO_LABEL
     chosen = log_probabilities.gather(2, labels.clamp_min(0)[:, None].expand(len(log_probabilities), -1, -1, -1))
     return -(chosen.squeeze(2) * known).sum() / known.sum().clamp_min(1)
 

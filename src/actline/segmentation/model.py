@@ -1,17 +1,20 @@
 """All that a segmenter computes with and stores: row making, the network and the costs of changing label."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from actline.errors import ActlineError
-from actline.segmentation.decoding import Floats, Viterbi, boundaries
+from actline.core.errors import ActlineError
+from actline.core.grid import Floats, runs
+from actline.segmentation.decoding import Viterbi, boundaries
+from actline.segmentation.heads import FrameSpan, columns
 from actline.segmentation.layers import Past
 from actline.segmentation.network import Network
-from actline.segmentation.rows import Rows
+from actline.segmentation.rows import RowMaker
 from actline.segmentation.settings import Recipe
-from actline.timeline import runs
 
 WINDOW = 16_384
 """Rows that are predicted at once. Windows overlap by the network's reach, so they change no result."""
@@ -22,16 +25,17 @@ class Model(nn.Module):
 
     costs: Tensor
 
-    def __init__(self, *, features: int, classes: int, recipe: Recipe) -> None:
+    def __init__(self, *, features: int, heads: Sequence[int], recipe: Recipe) -> None:
         super().__init__()
         self.recipe = recipe
-        self.rows = Rows(features=features, stride=recipe.stride or 1, standardise=recipe.standardise)
-        self.network = Network(features=features, classes=classes, shape=recipe)
-        self.register_buffer("costs", torch.zeros(classes, classes))
+        self.rows = RowMaker(features=features, stride=recipe.stride or 1, standardise=recipe.standardise)
+        self.network = Network(features=features, heads=heads, shape=recipe)
+        self.columns = columns(heads)
+        self.register_buffer("costs", torch.zeros(sum(heads), sum(heads)))
 
     def forward(self, rows: Tensor, past: Past | None = None) -> Tensor:
         """Takes `(rows, features)`, and returns the last stage's log probabilities, `(rows, classes)`."""
-        return self.network(rows[None], past=past).classes[-1, 0].log_softmax(-1)
+        return self.network.by_head(torch.log_softmax, self.network(rows[None], past=past).classes[-1, 0])
 
     @torch.inference_mode()
     def log_probabilities(self, values: NDArray[np.floating]) -> Floats:
@@ -51,24 +55,27 @@ class Model(nn.Module):
             )
         return result
 
-    def decoder(self) -> Viterbi:
+    def decoder(self, head: int) -> Viterbi:
         """Starts decoding a video."""
-        costs = self.costs.cpu().numpy() * self.recipe.switch_cost
+        own = self.columns[head]
+        costs = self.costs[own, own].cpu().numpy() * self.recipe.switch_cost
         return Viterbi(costs, self.recipe.lag if self.recipe.causal else None)
 
-    def spans(self, log_probabilities: Floats, frames: int) -> list[tuple[int, int, int, float]]:
-        """Returns each segment's first frame, end, label and confidence: its label's mean probability."""
-        labels = self._decode(log_probabilities)
-        starts, ends = runs(labels)
-        beliefs = np.add.reduceat(np.exp(log_probabilities[np.arange(len(labels)), labels]), starts) / (ends - starts)
-        between = self.rows.span > 1 and not self.recipe.causal
-        cuts = (boundaries(log_probabilities, labels, starts[1:]) if between else starts[1:]) * self.rows.stride
-        edges = [0, *np.minimum(np.round(cuts), frames).astype(int).tolist(), frames]
-        spans = zip(edges, edges[1:], labels[starts].tolist(), beliefs.clip(0, 1).tolist(), strict=False)
-        return [span for span in spans if span[0] < span[1]]
+    def spans(self, log_probabilities: Floats, frames: int) -> Iterator[FrameSpan]:
+        """Yields spans that tile the frames, for each head. A span's confidence is its label's mean probability."""
+        for head, own in enumerate(log_probabilities[:, part] for part in self.columns):
+            labels = self._decode(own, self.decoder(head))
+            starts, ends = runs(labels)
+            beliefs = np.add.reduceat(np.exp(own[np.arange(len(labels)), labels]), starts) / (ends - starts)
+            between_rows = self.rows.span > 1 and not self.recipe.causal
+            cuts = (boundaries(own, labels, starts[1:]) if between_rows else starts[1:]) * self.rows.stride
+            edges = [0, *np.minimum(np.round(cuts), frames).astype(int).tolist(), frames]
+            for start, end, label, belief in zip(edges, edges[1:], labels[starts], beliefs, strict=False):
+                if start < end:
+                    yield FrameSpan(start, end, head, int(label), min(float(belief), 1))
 
-    def _decode(self, log_probabilities: Floats) -> NDArray[np.intp]:
-        likeliest, decoder = log_probabilities.argmax(1), self.decoder()
+    def _decode(self, log_probabilities: Floats, decoder: Viterbi) -> NDArray[np.intp]:
+        likeliest = log_probabilities.argmax(1)
         if not self.recipe.switch_cost:
             return likeliest
         if self.recipe.causal:

@@ -1,5 +1,6 @@
 """The multi-stage network: a backbone of dilated convolutions, then stages that refine its predictions."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -17,14 +18,16 @@ class Outputs(NamedTuple):
     Attributes:
         classes: `(stages, videos, frames, classes)`. With an exchange, the exchanged copies follow the videos.
         exchanged: With an exchange, `(stages, videos, frames, 2)`: whether each frame of the copies was moved.
+        heads: How many of the classes each head has.
     """
 
     classes: Tensor
     exchanged: Tensor | None
+    heads: list[int]
 
 
 class Stage(nn.Module):
-    """A 1×1 convolution, layers of doubling dilation, and the heads."""
+    """A 1×1 convolution, layers of doubling dilation, and the outputs."""
 
     def __init__(self, *, inputs: int, classes: int, kind: LayerKind, order: int, shape: Architecture) -> None:
         super().__init__()
@@ -44,12 +47,14 @@ class Network(nn.Module):
         reach: How many frames away an input can still change an output; None if there is no limit.
 
     Example:
-        network = Network(features=2048, classes=19, shape=Recipe.resolve({"model": "dtgrm"}))
+        network = Network(features=2048, heads=[19], shape=Recipe(model="dtgrm"))
         logits = network(torch.randn(1, 500, 2048)).classes[-1]
     """
 
-    def __init__(self, *, features: int, classes: int, shape: Architecture) -> None:
+    def __init__(self, *, features: int, heads: Sequence[int], shape: Architecture) -> None:
         super().__init__()
+        self.heads = list(heads)
+        classes = sum(heads)
         stages = [Stage(inputs=features, classes=classes, kind="convolution", order=3, shape=shape)]
         for _ in range(shape.stages):
             stages.append(Stage(inputs=classes, classes=classes, kind=shape.layer, order=shape.order, shape=shape))
@@ -71,7 +76,7 @@ class Network(nn.Module):
         videos, classes, exchanged = x.shape[0], list[Tensor](), list[Tensor]()
         stage: Stage
         for stage in self.stages:  # type: ignore[assignment]
-            h = stage.embed(classes[-1].softmax(-1) if classes else x)
+            h = stage.embed(self.by_head(torch.softmax, classes[-1]) if classes else x)
             if exchange is not None and not classes:
                 # The first 1×1 convolution commutes with the exchange, so the wide features go through it once.
                 h = torch.cat([h, h.take_along_dim(exchange.unsqueeze(-1), 1)])
@@ -81,7 +86,11 @@ class Network(nn.Module):
             classes.append(stage.classify(h))
             if exchange is not None:
                 exchanged.append(stage.find_exchanged(h[videos:]))
-        return Outputs(torch.stack(classes), torch.stack(exchanged) if exchanged else None)
+        return Outputs(torch.stack(classes), torch.stack(exchanged) if exchanged else None, self.heads)
+
+    def by_head(self, normalise: Callable[[Tensor, int], Tensor], logits: Tensor) -> Tensor:
+        """Applies a softmax, or its logarithm, within each head."""
+        return torch.cat([normalise(part, -1) for part in logits.split(self.heads, -1)], -1)
 
 
 def _layer(kind: LayerKind, around: Neighbourhood, shape: Architecture) -> ResidualLayer:

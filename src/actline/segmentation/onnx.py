@@ -1,15 +1,14 @@
 """A segmenter as one ONNX file."""
 
+import copy
 import json
 import logging
 import warnings
-from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from actline.errors import require
-from actline.files import atomic
+from actline.core.errors import require
 from actline.segmentation.model import Model
 from actline.segmentation.segmenter import Segmenter
 
@@ -24,14 +23,14 @@ class _PerFrame(nn.Module):
         return rows[torch.arange(features.shape[0]) // self.model.rows.stride]
 
 
-def export_onnx(segmenter: Segmenter, path: Path) -> None:
-    """Writes a graph from `features`, `(frames, width)`, to `probabilities`, `(frames, labels)`, for any length."""
+def onnx_bytes(segmenter: Segmenter) -> bytes:
+    """Returns a graph from `features`, `(frames, width)`, to `probabilities`, `(frames, labels)`, for any length."""
     require("onnxscript", "export")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.inference_mode(False):
         program = torch.onnx.export(
-            _PerFrame(segmenter.model).eval(),
-            (torch.zeros(64 * segmenter.model.rows.stride, segmenter.width),),
+            _PerFrame(copy.deepcopy(segmenter.model)).cpu().eval(),
+            (torch.zeros(64 * segmenter.model.rows.stride, segmenter.inputs.width),),
             input_names=["features"],
             output_names=["probabilities"],
             dynamic_shapes=({0: "frames"},),
@@ -41,7 +40,7 @@ def export_onnx(segmenter: Segmenter, path: Path) -> None:
     facts = {
         "labels": segmenter.labels,
         "rate": segmenter.rate,
-        "encoder": segmenter.encoder_identity,
+        "encoder": segmenter.inputs.identity,
         "stride": segmenter.model.rows.stride,
         "switch_costs": (segmenter.model.costs * segmenter.settings.switch_cost).tolist(),
     }
@@ -49,5 +48,4 @@ def export_onnx(segmenter: Segmenter, path: Path) -> None:
     # The exporter notes each node's stack trace, which would give away the paths of this computer.
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()
-    with atomic(path) as temporary:
-        program.save(temporary, external_data=False)
+    return program.model_proto.SerializeToString()

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from actline.files import naming_a_full_disk
-from actline.segmentation.rows import Rows
+from actline.core.files import naming_a_full_disk
+from actline.segmentation.rows import RowMaker
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Example:
 
     Attributes:
         load: Returns its `(frames, features)` array, or a memory map of it.
-        labels: A class index for each frame, or `UNLABELLED`.
+        labels: `(frames, heads)`: each label's number in its head, or `NO_LABEL`.
     """
 
     load: Callable[[], NDArray[np.floating]]
@@ -29,16 +29,16 @@ class Example:
 
 
 class Pool:
-    """All the training videos end to end, with a row every `step` frames, in a nameless file in `folder`.
+    """All the training videos end to end, with a row every `step` frames, in a file in `folder`.
 
     Attributes:
         rows: `(rows, features)`.
-        labels: The label of each row's middle frame.
+        labels: The labels of each row's middle frame.
         videos: Each video's range of rows.
         density: Rows here for each row that the network sees. More than one lets excerpts start anywhere and stretch.
     """
 
-    def __init__(self, examples: Sequence[Example], rows: Rows, step: int, folder: Path | None = None) -> None:
+    def __init__(self, examples: Sequence[Example], rows: RowMaker, step: int, folder: Path | None = None) -> None:
         self._step, self._middle = step, rows.span // 2
         labels = []
         with naming_a_full_disk(folder or tempfile.gettempdir()), tempfile.TemporaryFile(dir=folder) as file:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 _NUMBERS_AT_ONCE = 2**24
 
 
-class Rows(nn.Module):
+class RowMaker(nn.Module):
     """Makes one row of every `stride` frames: the first, as published, or their standardised mean."""
 
     mean: Tensor

@@ -4,10 +4,31 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from actline.settings import Settings
+from actline.core.settings import Settings
+from actline.data.options import DataOptions
+from actline.encoders.options import EncoderOptions
+from actline.training.options import DeviceOptions, RunOptions
 
-ModelName = Literal["default", "live", "dtgrm", "mstcn"]
 LayerKind = Literal["graphs", "s-graph", "l-graph", "convolution"]
+
+
+_PUBLISHED: dict[str, Any] = {
+    "width": 64,
+    "stages": 3,
+    "levels": 10,
+    "dropout": 0.5,
+    "epochs": 50,
+    "stride": 1,
+    "batch_size": 1,
+    "learning_rate": 5e-4,
+    "anneal": False,
+    "weight_decay": 0,
+    "omega": 0.15,
+    "standardise": False,
+    "excerpt": 0,
+    **dict.fromkeys(["stretch", "cuts", "blend", "drift", "feature_dropout"], 0),
+    "switch_cost": 0,
+}
 
 
 class Architecture(Settings):
@@ -44,7 +65,13 @@ class Architecture(Settings):
 class Recipe(Architecture):
     """How a segmenter is built and trained. The defaults shown are those of the default model."""
 
-    model: ModelName = "default"
+    presets = {  # noqa: RUF012
+        ("model", "live"): {"causal": True},
+        ("model", "dtgrm"): _PUBLISHED | {"layer": "graphs", "self_supervision": True},
+        ("model", "mstcn"): _PUBLISHED,
+    }
+
+    model: Literal["default", "live", "dtgrm", "mstcn"] = "default"
     """The recipe to start from: ours, its causal form, or the published DTGRM or MS-TCN."""
     epochs: int | None = Field(None, ge=1)
     """Passes over the data, each of at least ten batches of excerpts. By default, enough for 3,000 batches."""
@@ -91,31 +118,12 @@ class Recipe(Architecture):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """The arithmetic of training. Automatically, bfloat16 where the hardware has it. Prediction uses float32."""
 
-    @classmethod
-    def resolve(cls, given: dict[str, Any]) -> "Recipe":
-        """Lays the given settings over the recipe that `model` names."""
-        return cls.of(_RECIPES.get(given.get("model", ""), {}), given)
 
+class TrainingOptions(Settings):
+    """All that training a segmenter on a data folder takes."""
 
-_PUBLISHED = {
-    "width": 64,
-    "stages": 3,
-    "levels": 10,
-    "dropout": 0.5,
-    "epochs": 50,
-    "stride": 1,
-    "batch_size": 1,
-    "learning_rate": 5e-4,
-    "anneal": False,
-    "weight_decay": 0,
-    "omega": 0.15,
-    "standardise": False,
-    "excerpt": 0,
-    **dict.fromkeys(["stretch", "cuts", "blend", "drift", "feature_dropout"], 0),
-    "switch_cost": 0,
-}
-_RECIPES: dict[str, dict[str, Any]] = {
-    "live": {"causal": True},
-    "dtgrm": {**_PUBLISHED, "layer": "graphs", "self_supervision": True},
-    "mstcn": {**_PUBLISHED, "layer": "convolution", "self_supervision": False},
-}
+    data: DataOptions
+    encoding: EncoderOptions
+    run: RunOptions
+    where: DeviceOptions
+    recipe: Recipe

@@ -2,22 +2,56 @@
 
 from collections import deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
+from actline.core.errors import ActlineError
+from actline.core.grid import Floats, to_frame, to_seconds
+from actline.core.timeline import Segment
 from actline.encoders.base import Encoding
-from actline.errors import ActlineError
 from actline.formats.arrays import check_values
+from actline.segmentation.heads import FrameSpan, Head, as_segment
+from actline.segmentation.inputs import Inputs
 from actline.segmentation.layers import Past
-from actline.timeline import Segment, to_frame, to_seconds
+from actline.segmentation.model import Model
 from actline.video import Frame
 
-if TYPE_CHECKING:
-    from actline.segmentation.segmenter import Segmenter
+
+class _HeadStream:
+    """Joins one head's rows into spans as its decoder settles them. `current` is the one that has not ended."""
+
+    def __init__(self, model: Model, head: int) -> None:
+        self.current: FrameSpan | None = None
+        self._head = head
+        self._columns = model.columns[head]
+        self._stride = model.rows.stride
+        self._decoder = model.decoder(head)
+        self._unsettled: deque[Floats] = deque()
+
+    def push(self, log_probabilities: Floats) -> list[FrameSpan]:
+        self._unsettled.extend(log_probabilities[:, self._columns])
+        return self._settle(self._decoder.push(log_probabilities[:, self._columns]))
+
+    def finish(self) -> list[FrameSpan]:
+        return [*self._settle(self._decoder.finish()), *filter(None, [self.current])]
+
+    def _settle(self, labels: list[int]) -> list[FrameSpan]:
+        ended = []
+        for label in labels:
+            span = self.current or FrameSpan(0, 0, self._head, label, 0)
+            if span.label != label:
+                ended.append(span)
+                span = FrameSpan(span.end, span.end, self._head, label, 0)
+            end = span.end + self._stride
+            surprise = float(np.exp(self._unsettled.popleft()[label])) - span.confidence
+            self.current = span._replace(
+                end=end, confidence=span.confidence + surprise * self._stride / (end - span.start)
+            )
+        return ended
 
 
 class Stream:
@@ -33,26 +67,30 @@ class Stream:
         last = stream.finish()
     """
 
-    def __init__(self, segmenter: "Segmenter", fps: float | None = None) -> None:
-        if not segmenter.settings.causal:
+    def __init__(self, model: Model, heads: Sequence[Head], inputs: Inputs, fps: float | None = None) -> None:
+        if not model.recipe.causal:
             raise ActlineError("This model looks at later frames, so it cannot run live. Train one with --model live.")
-        self._segmenter, self._model, self._fps = segmenter, segmenter.model, fps
-        self._rate = segmenter.rate or fps
+        self._model = model
+        self._heads = heads
+        self._inputs = inputs
+        self._fps = fps
+        self._rate = inputs.rate or fps
         self._encoding: Encoding | None = None
-        self._decoder, self._past = self._model.decoder(), Past()
-        self._waiting: list[NDArray[np.floating]] = []
-        self._unsettled: deque[NDArray[np.float32]] = deque()
-        self._images = self._frames = self._rows = self._start = 0
-        self._label, self._belief, self._finished = -1, 0.0, False
+        self._past = Past()
+        self._decoding = [_HeadStream(model, head) for head in range(len(heads))]
+        self._waiting: list[Floats] = []
+        self._images = self._frames = 0
+        self._finished = False
+
+    @property
+    def under_way(self) -> list[Segment]:
+        """The segment that is under way in each head, as far as it is settled."""
+        return self._named([head.current for head in self._decoding if head.current])
 
     @property
     def current(self) -> Segment | None:
-        """The segment that is under way, as far as it is settled."""
-        if self._rows == self._start:
-            return None
-        stride, belief = self._model.rows.stride, min(self._belief / (self._rows - self._start), 1)
-        end = min(self._rows * stride, self._frames)
-        return self._segmenter.segment(self._start * stride, end, self._label, belief, rate=self._rate)
+        """The first of `under_way`."""
+        return next(iter(self.under_way), None)
 
     def push(self, item: ArrayLike | Frame) -> list[Segment]:
         """Returns the segments that are now known to have ended.
@@ -64,10 +102,10 @@ class Stream:
         if self._finished:
             raise ActlineError("This stream has finished. Start another with `segmenter.stream()`.")
         if not isinstance(item, Frame) and np.ndim(item) == 1:
-            self._segmenter.check_rate(self._fps, "The stream")
+            self._inputs.check_rate(self._fps, "The stream")
             return self._take([np.array(item)])
         frames = [item] if isinstance(item, Frame) else self._on_grid(np.asarray(item))
-        self._encoding = self._encoding or self._segmenter.encoder.start(self._rate or self._segmenter.encoder.rate)
+        self._encoding = self._encoding or self._inputs.encoder.start(self._rate or self._inputs.encoder.rate)
         return self._take(self._encoding.push(frames) if frames else [])
 
     def finish(self) -> list[Segment]:
@@ -77,15 +115,14 @@ class Stream:
         self._finished = True
         ended = self._take(self._encoding.finish() if self._encoding else [])
         ended += self._advance() if self._waiting else []
-        ended += self._settle(self._decoder.finish())
-        return ended + ([self.current] if self.current else [])
+        return ended + self._named([span for head in self._decoding for span in head.finish()])
 
     def _on_grid(self, image: NDArray[Any]) -> list[Frame]:
         if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8:
             raise ActlineError(
                 f"Got {image.dtype} in the shape {image.shape}. Push one vector of features, or one uint8 RGB picture."
             )
-        encoder = self._segmenter.encoder
+        encoder = self._inputs.encoder
         if self._fps is None:
             raise ActlineError("Say how many pictures come a second: `segmenter.stream(fps=30)`.")
         start, end = (to_seconds(self._images + i, self._fps) for i in (0, 1))
@@ -98,7 +135,7 @@ class Stream:
     def _take(self, vectors: Sequence[NDArray[np.floating]]) -> list[Segment]:
         ended = []
         for vector in vectors:
-            check_values(vector[None], f"Frame {self._frames} of the stream", self._segmenter.width)
+            check_values(vector[None], f"Frame {self._frames} of the stream", self._inputs.width)
             self._waiting.append(vector)
             self._frames += 1
             if len(self._waiting) == self._model.rows.stride:
@@ -110,15 +147,7 @@ class Stream:
         (row,) = self._model.rows.of(np.stack(self._waiting))
         self._waiting = []
         log_probabilities = self._model(row, self._past).cpu().numpy()
-        self._unsettled.extend(log_probabilities)
-        return self._settle(self._decoder.push(log_probabilities))
+        return self._named([span for head in self._decoding for span in head.push(log_probabilities)])
 
-    def _settle(self, labels: list[int]) -> list[Segment]:
-        ended = []
-        for label in labels:
-            if label != self._label:
-                ended += [self.current] if self.current else []
-                self._label, self._start, self._belief = label, self._rows, 0.0
-            self._belief += float(np.exp(self._unsettled.popleft()[label]))
-            self._rows += 1
-        return ended
+    def _named(self, spans: list[FrameSpan]) -> list[Segment]:
+        return [as_segment(span._replace(end=min(span.end, self._frames)), self._heads, self._rate) for span in spans]

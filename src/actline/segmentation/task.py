@@ -1,7 +1,5 @@
 """Segmentation as a task for the training loop."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,9 +10,9 @@ from actline.segmentation.losses import draw_exchange, total_loss
 from actline.segmentation.network import Network
 from actline.segmentation.settings import Recipe
 from actline.training.device import Runtime
-from actline.training.loop import Task
+from actline.training.loop import Schedule, Task
 
-_WARM_UP = 0.1
+_ANNEALING = Schedule(first_share=0.04, rising=0.1, falls_from=0.1, longest_gradient=1.0)
 
 
 class SegmentationTask(Task):
@@ -27,9 +25,9 @@ class SegmentationTask(Task):
     ) -> None:
         self.networks = network.to(runtime.device).train()
         self.source, self.recipe, self.runtime, self.epochs = source, recipe, runtime, epochs
-        self.parameters = list(network.parameters())
-        adam = torch.optim.AdamW(self.parameters, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
-        self.optimisers = [adam]
+        self.schedule = _ANNEALING if recipe.anneal else None
+        rate, decay = recipe.learning_rate, recipe.weight_decay
+        self.optimisers = [torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)]
 
     def batches(self, rng: np.random.Generator) -> list[list[range]]:
         parts, size = [self.source.parts[i] for i in rng.permutation(len(self.source.parts))], self.recipe.batch_size
@@ -47,12 +45,6 @@ class SegmentationTask(Task):
         loss = total_loss(outputs, self._send(labels), mask, exchange, self.recipe)
         loss.backward()
         return loss
-
-    def before_update(self, done: float) -> None:
-        if self.recipe.anneal:
-            torch.nn.utils.clip_grad_norm_(self.parameters, 1.0, foreach=self.runtime.foreach)
-            rising, falling = 0.04 + done / _WARM_UP, math.cos(math.pi / 2 * max(done - _WARM_UP, 0) / (1 - _WARM_UP))
-            self.optimisers[0].param_groups[0]["lr"] = self.recipe.learning_rate * min(rising, falling**2)
 
     def _send(self, tensor: Tensor) -> Tensor:
         """Copies to the device; from pinned memory on CUDA, so that a step never waits for the one before."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from actline.formats.mocap.take import Array
 from actline.synth import motion as m
-from actline.synth.take import Array
 
 # The nose, the eyes and the ears from the centre of the head: left, up and ahead, in metres.
 _FACE = np.array(

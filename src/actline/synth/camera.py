@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from actline.formats.mocap.take import Array
 from actline.synth import motion as m
 from actline.synth.body import Pose
-from actline.synth.take import Array
 
 _PERSON_M = 1.75
 _SMALLEST = 0.3
 
 
 @dataclass(frozen=True)
-class View:
+class Viewpoint:
     """How a shot is framed.
 
     Attributes:
@@ -35,7 +35,7 @@ class View:
     centred: bool = False
 
     @classmethod
-    def random(cls, rng: np.random.Generator, azimuth: float) -> "View":
+    def random(cls, rng: np.random.Generator, azimuth: float) -> "Viewpoint":
         elevation = rng.uniform(0.25, 0.6) if rng.random() < 0.15 else rng.uniform(-0.03, 0.25)
         held = rng.random() < 0.2
         follow, shake = (rng.uniform(0.5, 1), rng.uniform(0.01, 0.06)) if held else (0, 0)
@@ -63,7 +63,7 @@ class Camera:
         return seen
 
 
-def aim(view: View, pose: Pose, size: tuple[int, int], fps: float, rng: np.random.Generator) -> Camera:
+def aim(view: Viewpoint, pose: Pose, size: tuple[int, int], fps: float, rng: np.random.Generator) -> Camera:
     """Places a camera for a whole shot. It backs away to see all of it, and follows if that is not enough."""
     ahead = -np.array([np.sin(view.azimuth), 0, np.cos(view.azimuth)])
     forward = ahead * np.cos(view.elevation) - m.UP * np.sin(view.elevation)

@@ -4,7 +4,7 @@ import colorsys
 
 import numpy as np
 
-from actline.synth.take import Array
+from actline.formats.mocap.take import Array
 
 
 def random_colour(

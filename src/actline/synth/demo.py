@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from actline.files import PathLike
-from actline.formats.table import write_table
-from actline.progress import track
+from actline.core.files import PathLike, write_bytes
+from actline.core.progress import with_progress
+from actline.formats.tables.writing import table_bytes
 from actline.synth import motion as m
-from actline.synth.camera import View
+from actline.synth.camera import Viewpoint
 from actline.synth.editing import join, vary
 from actline.synth.film import Shot, film
 from actline.synth.procedural import EXERCISES, exercise, idle
@@ -24,7 +24,7 @@ def draw_demo(folder: PathLike, videos: int = 8, seed: int = 0) -> None:
     Each video lasts about 25 s. A new figure in a new place does five exercises in a new order, with some pauses.
     """
     rows = []
-    for number in track(range(1, videos + 1), "Drawing videos", videos):
+    for number in with_progress(range(1, videos + 1), "Drawing videos", videos):
         name, rng = f"video_{number:02}.mp4", seeded(seed, "demo", number)
         parts, now = [], 0
         for label in itertools.islice(in_turn(list(EXERCISES), rng), _ACTIONS):
@@ -34,6 +34,8 @@ def draw_demo(folder: PathLike, videos: int = 8, seed: int = 0) -> None:
             parts.append(vary(exercise(label, rng.uniform(2.6, 4)), rng, mirror=False))
             rows.append((name, now / m.RATE, (now + len(parts[-1])) / m.RATE, label))
             now += len(parts[-1])
-        view = View(azimuth=rng.uniform(0.15, 0.5), elevation=np.radians(rng.uniform(3, 10)), size=0.66, centred=True)
+        view = Viewpoint(
+            azimuth=rng.uniform(0.15, 0.5), elevation=np.radians(rng.uniform(3, 10)), size=0.66, centred=True
+        )
         film([Shot(join(parts, m.RATE // 2), view)], rng, Path(folder, name), None, size=_SIZE, fps=_FPS)
-    write_table(Path(folder, "labels.csv"), ["video", "start", "end", "label"], rows)
+    write_bytes(Path(folder, "labels.csv"), table_bytes(["video", "start", "end", "label"], rows, ".csv"))

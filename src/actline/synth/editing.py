@@ -7,9 +7,9 @@ import numpy as np
 from scipy.ndimage import binary_erosion
 from scipy.spatial.distance import cdist
 
+from actline.formats.mocap.take import Array
 from actline.synth import motion as m
 from actline.synth.body import Body, perform
-from actline.synth.take import Array
 
 _SHORTEST_LOOP = round(0.3 * m.RATE)
 _LOOP_SEARCH = 8 * m.RATE

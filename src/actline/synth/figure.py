@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from actline.formats.mocap.take import Array
 from actline.synth import motion as m
 from actline.synth.body import Body, Pose
 from actline.synth.colours import random_colour
-from actline.synth.take import Array
 
 # The parts that carry the mesh. Each limb is two: left, then right.
 _PELVIS, _CHEST, _HEAD, _UPPER_ARM, _FOREARM, _THIGH, _SHIN, _FOOT, _PARTS = 0, 1, 2, 3, 5, 7, 9, 11, 13

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from actline.errors import ActlineError
-from actline.files import PathLike
-from actline.settings import read_config
-from actline.synth.take import Take
+from actline.core.errors import ActlineError
+from actline.core.files import PathLike
+from actline.core.settings import read_config
+from actline.formats.mocap.take import Take
 
 JointNames = Mapping[str, Sequence[str]]
 

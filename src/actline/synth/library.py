@@ -5,16 +5,16 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from actline.errors import ActlineError, Problems
-from actline.formats.table import Row, read_table
-from actline.progress import track
+from actline.core.errors import ActlineError, Problems
+from actline.core.grid import to_frame
+from actline.core.progress import with_progress
+from actline.formats.mocap.amc import read_amc
+from actline.formats.mocap.bvh import read_bvh
+from actline.formats.mocap.take import Array
+from actline.formats.tables.reading import Row, read_table
 from actline.synth import motion as m
-from actline.synth.amc import read_amc
-from actline.synth.bvh import read_bvh
 from actline.synth.joints import JointNames
 from actline.synth.retarget import retarget
-from actline.synth.take import Array
-from actline.timeline import to_frame
 
 _COLUMNS = {
     "file": ["motion", "path", "filename"],
@@ -54,7 +54,7 @@ def read_spans(table: Path, names: JointNames) -> list[Span]:
         else:
             problems.append(f"{row.origin}: no {'label' if row['file'] else 'file'} is given. Fill it in.")
     spans, faults = [], defaultdict(list)
-    for rows in track(by_take.values(), "Reading motions", len(by_take)):
+    for rows in with_progress(by_take.values(), "Reading motions", len(by_take)):
         try:
             motion = _read_motion(rows[0], table.parent, names)
         except ActlineError as error:

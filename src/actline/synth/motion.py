@@ -8,7 +8,7 @@ second. `LIFT` holds the rate of turning, in radians a second, then the height o
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from actline.synth.take import Array
+from actline.formats.mocap.take import Array
 
 RATE = 50
 LEG_M = 0.82

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from actline.formats.mocap.take import Array
 from actline.synth import motion as m
-from actline.synth.take import Array
 
 
 def idle(frames: int, rng: np.random.Generator) -> Array:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from actline.formats.mocap.take import Array
 from actline.synth import motion as m
 from actline.synth.body import Pose
 from actline.synth.camera import Camera
 from actline.synth.figure import Figure
 from actline.synth.scene import Image, Scene
-from actline.synth.take import Array
 
 _BATCH = 16
 _SUPERSAMPLING = 2

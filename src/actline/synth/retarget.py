@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from actline.errors import ActlineError
+from actline.core.errors import ActlineError
+from actline.formats.mocap.take import Array, Take
 from actline.synth import motion as m
 from actline.synth.joints import SIDES, JointNames, find_joints
-from actline.synth.take import Array, Take
 
 _Z_UP_TO_Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from actline.formats.mocap.take import Array
 from actline.synth import motion as m
 from actline.synth.camera import Camera
 from actline.synth.colours import random_colour
-from actline.synth.take import Array
 
 # Bytes, though OpenCV's signatures don't say so.
 Image = NDArray[Any]

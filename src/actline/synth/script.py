@@ -6,15 +6,15 @@ from typing import TypeVar
 
 import numpy as np
 
+from actline.core.timeline import Segment
+from actline.formats.mocap.take import Array
 from actline.synth import motion as m
-from actline.synth.camera import View
+from actline.synth.camera import Viewpoint
 from actline.synth.editing import fit, join, vary
 from actline.synth.film import Shot
 from actline.synth.library import Span
 from actline.synth.procedural import idle
 from actline.synth.settings import SynthSettings
-from actline.synth.take import Array
-from actline.timeline import Segment
 
 T = TypeVar("T")
 
@@ -50,7 +50,7 @@ def takes_in_turn(spans: Sequence[Span], rng: np.random.Generator) -> Iterator[S
 def clip(span: Span, number: int, settings: SynthSettings, rng: np.random.Generator) -> Shot:
     """Returns the shot for one of a label's clips."""
     motion = fit(vary(span.motion, rng, mirror=settings.mirror), round(settings.duration_s * m.RATE), rng)
-    return Shot(motion, View.random(rng, number * _GOLDEN_ANGLE + rng.normal(0, 0.3)))
+    return Shot(motion, Viewpoint.random(rng, number * _GOLDEN_ANGLE + rng.normal(0, 0.3)))
 
 
 def recording(
@@ -76,7 +76,7 @@ def recording(
             segments.append(Segment(now / m.RATE, (now + len(motion)) / m.RATE, span.label))
         now += len(motion)
     motions = [join(parts, _frames(_BLEND_S, rng)) for parts in shots]
-    return [Shot(motion, View.random(rng, rng.uniform(0, 2 * np.pi))) for motion in motions], segments
+    return [Shot(motion, Viewpoint.random(rng, rng.uniform(0, 2 * np.pi))) for motion in motions], segments
 
 
 def _action(span: Span, settings: SynthSettings, rng: np.random.Generator) -> Array:

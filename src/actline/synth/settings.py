@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from actline.settings import Settings
+from actline.core.settings import Replacing, Settings
 
 
 class SynthSettings(Settings):
@@ -30,6 +30,7 @@ class SynthSettings(Settings):
     """A TOML file that names the joints of an unknown skeleton, in lines such as left_knee = "Bone012"."""
     workers: int | None = Field(None, ge=1)
     """Processes that render; by default, one a core."""
+    replacing: Replacing = Replacing()
 
     @property
     def duration_s(self) -> float:

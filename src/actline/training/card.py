@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from actline.cache import file_digest
-from actline.errors import ActlineError
-from actline.files import PathLike
+from actline.core.cache import file_digest
+from actline.core.errors import ActlineError, check_version
+from actline.core.files import PathLike
 
 FORMAT_VERSION = 1
 CARD, WEIGHTS, CHECKPOINTS = "model.json", "model.safetensors", "checkpoints"
@@ -23,15 +23,10 @@ def read_card(folder: PathLike, kind: str | None = None) -> dict[str, Any]:
         raise ActlineError(f"{folder} is not a model: it has no {CARD}. {advice}")
     try:
         card = json.loads(path.read_bytes())
-        newer, found = card["format_version"] > FORMAT_VERSION, card.get("kind")
+        check_version(folder, card["format_version"], FORMAT_VERSION)
     except (ValueError, KeyError, TypeError) as error:
         raise ActlineError(f"{path} is damaged, or is not actline's ({error}). Copy the model again.") from error
-    if newer:
-        raise ActlineError(
-            f"{folder} has format version {card['format_version']}, and this actline reads up to {FORMAT_VERSION}. "
-            "Upgrade actline."
-        )
-    if kind not in (None, found):
+    if kind not in (None, found := card.get("kind")):
         raise ActlineError(f"{folder} is a {found}, and a {kind} is needed. Recognisers work with `actline clips`.")
     return card
 

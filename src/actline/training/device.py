@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import torch
 
-from actline.errors import ActlineError
+from actline.core.errors import ActlineError
 
 Precision = Literal["auto", "float32", "bfloat16"]
 

@@ -12,21 +12,39 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from actline.errors import ActlineError
-from actline.files import write_bytes
-from actline.progress import progress
+from actline.core.errors import ActlineError
+from actline.core.files import write_bytes
+from actline.core.progress import progress
 from actline.training.device import Runtime
 from actline.training.folder import read_tensors
 
 log = logging.getLogger(__name__)
 
 CHECKPOINT_EVERY_S = 20
+
+
+class Schedule(NamedTuple):
+    """Clips gradients, warms the learning rate up from a share of it, and lowers it along a cosine.
+
+    Attributes:
+        rising: The share of the stage in which the rate rises by its whole height.
+        falls_from: The share of the stage that is done when the cosine begins.
+    """
+
+    first_share: float
+    rising: float
+    falls_from: float
+    longest_gradient: float
+
+    def share(self, done: float) -> float:
+        falling = math.cos(math.pi / 2 * max(done - self.falls_from, 0) / (1 - self.falls_from))
+        return min(self.first_share + done / self.rising, falling**2)
 
 
 class Task(ABC):
@@ -38,12 +56,14 @@ class Task(ABC):
         networks: Everything that the stage changes, already on the device. All that a checkpoint must hold, such as a
             best score so far, is a parameter or buffer in here.
         optimisers: Stepped by the loop after `step`.
+        schedule: For all of them; None keeps their rates constant.
     """
 
     name: str
     epochs: int
     networks: nn.Module
     optimisers: Sequence[torch.optim.Optimizer]
+    schedule: Schedule | None
 
     @abstractmethod
     def batches(self, rng: np.random.Generator) -> Sequence[Any]:
@@ -52,12 +72,6 @@ class Task(ABC):
     @abstractmethod
     def step(self, batch: Any, rng: np.random.Generator) -> Tensor:
         """Loads a batch, runs it forwards and backwards, and returns its loss."""
-
-    def before_update(self, done: float) -> None:  # noqa: B027
-        """Runs before the optimisers step, with the share of the stage that is done; for schedules and clipping."""
-
-    def after_update(self, updates: int) -> None:  # noqa: B027
-        """Runs after the optimisers step, with the number of updates so far; for averaged weights."""
 
     def after_epoch(self, epoch: int) -> None:  # noqa: B027
         """Runs in every process after each epoch, counted from 0; for validation."""
@@ -94,11 +108,7 @@ def fit(
                     runtime.seed(int(rng.integers(2**63)))
                     total += task.step(batches[index], rng).detach()
                 _average_gradients(task, runtime, len(group))
-                task.before_update((epoch * steps + step) / (task.epochs * steps))
-                for optimiser in task.optimisers:
-                    optimiser.step()
-                    optimiser.zero_grad()
-                task.after_update(epoch * steps + step + 1)
+                _update(task, runtime, done=(epoch * steps + step) / (task.epochs * steps))
                 advance(1 / steps)
             _share_buffers(task, runtime)
             task.after_epoch(epoch)
@@ -112,6 +122,16 @@ def fit(
                 _save(task, losses, path)
                 saved = time.monotonic()
     return losses
+
+
+def _update(task: Task, runtime: Runtime, done: float) -> None:
+    for optimiser in task.optimisers:
+        if task.schedule:
+            (group,) = optimiser.param_groups
+            nn.utils.clip_grad_norm_(group["params"], task.schedule.longest_gradient, foreach=runtime.foreach)
+            group["lr"] = optimiser.defaults["lr"] * task.schedule.share(done)
+        optimiser.step()
+        optimiser.zero_grad()
 
 
 def _sum(tensor: Tensor, runtime: Runtime) -> Tensor:

@@ -12,8 +12,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from actline.errors import ActlineError
-from actline.files import PathLike
+from actline.core.errors import ActlineError
+from actline.core.files import PathLike
 
 MAX_PIXELS = 16384 * 8192
 MAX_DURATION_S = 7 * 24 * 3600
@@ -29,7 +29,7 @@ class BrokenOff(ActlineError):
     """A live source stalled, or its connection failed. The message is only the reason."""
 
 
-class Clock:
+class PlayerClock:
     """Turns a file's timestamps into a player's time, which is zero at the start of the earliest stream."""
 
     def __init__(self, container: InputContainer, stream: VideoStream) -> None:

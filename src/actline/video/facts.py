@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from actline.files import PathLike
-from actline.timeline import Timeline
-from actline.video.container import Clock, check_duration, missing_time, open_video, orientation, packets
+from actline.core.files import PathLike
+from actline.core.timeline import Timeline
+from actline.video.container import PlayerClock, check_duration, missing_time, open_video, orientation, packets
 from actline.video.reader import VideoReader
 
 _FRAMES_CHECKED = 6
@@ -41,7 +41,8 @@ class VideoInfo:
 
 def probe(path: PathLike) -> VideoInfo:
     """Reads a video's facts. It goes through the whole file, but as a rule decodes only the first frames."""
-    edges, reader = frame_edges(path), VideoReader(path)
+    edges = frame_edges(path)
+    reader = VideoReader(path)
     with open_video(path) as (container, stream):
         first = next(reader.spans(container, stream))[2]
         height, width = reader.picture(first, stream).shape[:2]
@@ -82,7 +83,7 @@ def frame_edges(path: PathLike) -> NDArray[np.float64]:
 def _packet_edges(path: PathLike) -> tuple[NDArray[np.float64], bool]:
     """Returns the packets' times and their end, and whether any but the last is marked as damaged."""
     with open_video(path) as (container, stream):
-        clock, tick = Clock(container, stream), float(stream.time_base or 0)
+        clock, tick = PlayerClock(container, stream), float(stream.time_base or 0)
         starts, end, first_damaged = array("d"), 0.0, math.inf
         for packet in packets(container, stream):
             if packet is not None and not packet.is_discard:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from actline.errors import ActlineError
+from actline.core.errors import ActlineError
 from actline.video.container import BrokenOff, public_name
 from actline.video.reader import Frame, VideoReader
 

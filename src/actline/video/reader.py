@@ -2,8 +2,8 @@
 
 import itertools
 import logging
-from collections import deque
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import av
@@ -12,23 +12,34 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
-from numpy.typing import NDArray
 
-from actline.errors import ActlineError
-from actline.files import PathLike
-from actline.timeline import to_frame
-from actline.video.container import Clock, check_duration, missing_time, open_video, orientation, packets, public_name
+from actline.core.errors import ActlineError
+from actline.core.files import PathLike
+from actline.core.grid import Pixels, to_frame
+from actline.video.container import (
+    PlayerClock,
+    check_duration,
+    missing_time,
+    open_video,
+    orientation,
+    packets,
+    public_name,
+)
 
 log = logging.getLogger(__name__)
 
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
+Form = tuple[int | None, bool]
+"""The most that a picture's shorter side may be, and whether it is grey."""
+
+
 class Frame(NamedTuple):
     """A picture, `(height, width, 3)` RGB or `(height, width)` grey, and when it appears."""
 
     time_s: float
-    image: NDArray[np.uint8]
+    image: Pixels
 
 
 class VideoReader:
@@ -66,26 +77,30 @@ class VideoReader:
         self.live, self.container_format = live, container_format
         self.duration, self.damage = 0.0, ""
         self.has_end = False
-        self._reformatter = VideoReformatter()
+        self._reformatters: dict[Form, VideoReformatter] = defaultdict(VideoReformatter)
 
     def __iter__(self) -> Iterator[Frame]:
+        return (frame for (frame,) in self.in_forms([(self.short_side, self.grey)]))
+
+    def in_forms(self, forms: Sequence[Form]) -> Iterator[list[Frame]]:
+        """Decodes the video once, and gives each frame in several sizes and colours."""
         with open_video(self.source, self.live, self.container_format) as (container, stream):
             stream.codec_context.thread_type = "SLICE" if self.live else "AUTO"
             self.has_end = (container.size or 0) > 0
             row = 0
             for start, end, frame in self.spans(container, stream):
                 self.duration = end
-                if self.rate is None:
-                    yield Frame(start, self.picture(frame, stream))
-                elif (stop := max(1, to_frame(end, self.rate))) > row:
-                    yield from itertools.repeat(Frame(start, self.picture(frame, stream)), stop - row)
+                stop = row + 1 if self.rate is None else max(1, to_frame(end, self.rate))
+                if stop > row:
+                    frames = [Frame(start, self.picture(frame, stream, form)) for form in forms]
+                    yield from itertools.repeat(frames, stop - row)
                     row = stop
         if self.damage:
             log.warning("%s: %s", public_name(self.source), self.damage)
 
     def spans(self, container: InputContainer, stream: VideoStream) -> Iterator[tuple[float, float, av.VideoFrame]]:
         """Yields each frame with the times between which it is on the screen."""
-        clock = Clock(container, stream)
+        clock = PlayerClock(container, stream)
         shown, since = None, 0.0
         for frame in self._decode(container, stream):
             time_s = clock.time(None if frame.pts is None else frame.time)
@@ -119,15 +134,16 @@ class VideoReader:
             if packet is not None and packet.is_corrupt:
                 self.damage = "damaged or cut short; the frames that could be decoded are used."
 
-    def picture(self, frame: av.VideoFrame, stream: VideoStream) -> NDArray[np.uint8]:
+    def picture(self, frame: av.VideoFrame, stream: VideoStream, form: Form = (None, False)) -> Pixels:
         """Converts a decoded frame."""
+        short_side, grey = form
         # A pixel shape within 2% of square is a scaler's rounding, not an anamorphic picture.
         aspect = float(stream.sample_aspect_ratio or 1)
         width, height = frame.width * (aspect if abs(aspect - 1) > 0.02 else 1), frame.height
-        scale = min(1, (self.short_side or np.inf) / min(width, height))
+        scale = min(1, (short_side or np.inf) / min(width, height))
         size = max(1, round(width * scale)), max(1, round(height * scale))
-        pixels = "gray" if self.grey else "rgb24"
-        image = self._reformatter.reformat(frame, *size, pixels, interpolation="AREA", threads=1).to_ndarray()
+        pixels = "gray" if grey else "rgb24"
+        image = self._reformatters[form].reformat(frame, *size, pixels, interpolation="AREA", threads=1).to_ndarray()
         turns, mirrored = orientation(frame)
         image = cv2.flip(image, 0) if mirrored else image
         return np.ascontiguousarray(cv2.rotate(image, _TURNS[turns]) if turns else image, dtype=np.uint8)

@@ -8,14 +8,16 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from actline.errors import ActlineError
-from actline.files import SIGNATURE, PathLike, atomic
+from actline.core.errors import ActlineError
+from actline.core.files import SIGNATURE, PathLike, atomic
 from actline.video.reader import Frame
 
 _TICK = Fraction(1, 90_000)
 
 
-def write_video(path: PathLike, frames: Iterable[Frame | NDArray[np.uint8]], fps: float, *, crf: int = 20) -> None:
+def write_video(
+    path: PathLike, frames: Iterable[Frame | NDArray[np.uint8]], fps: float, *, crf: int = 20, note: str = ""
+) -> None:
     """Writes H.264 atomically. An odd width or height is padded by a pixel.
 
     Args:
@@ -23,13 +25,14 @@ def write_video(path: PathLike, frames: Iterable[Frame | NDArray[np.uint8]], fps
         frames: RGB pictures, shown `fps` a second; or `Frame`s, which keep their own times.
         fps: The nominal frame rate.
         crf: x264's quality; lower is better and larger.
+        note: Goes into the file's comment, where `files.is_signed` finds it.
     """
     timed = (frame if isinstance(frame, Frame) else Frame(i / fps, frame) for i, frame in enumerate(frames))
     first = next(timed, None)
     if first is None:
         raise ActlineError(f"There are no frames to write to {path}.")
     with atomic(path) as temporary, av.open(f"file:{temporary}", "w") as container:
-        container.metadata["comment"] = SIGNATURE
+        container.metadata["comment"] = SIGNATURE + note
         options = {"crf": str(crf), "preset": "veryfast", "bf": "0"}
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
         encoder = stream.codec_context

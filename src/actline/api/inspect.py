@@ -1,0 +1,105 @@
+"""Describing whatever a path holds."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Unpack
+
+from actline.core.errors import ActlineError
+from actline.core.files import PathLike, find_files
+from actline.core.keywords import DataKeywords
+from actline.core.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES
+from actline.core.settings import takes
+from actline.core.timeline import Segment, Timeline
+from actline.data.clips import ClipOptions, open_clips
+from actline.data.dataset import open_dataset
+from actline.data.labels import find_labels, mark_predictions
+from actline.data.options import DataOptions
+from actline.formats import read_annotations
+from actline.formats.arrays import open_array, read_facts
+from actline.formats.tables.columns import COLUMNS
+from actline.formats.tables.reading import read_table
+from actline.report.summary import time_spent
+from actline.training.card import CARD, CHECKPOINTS, read_card
+from actline.video import probe
+
+
+@takes(DataOptions)
+def inspect(path: PathLike, **settings: Unpack[DataKeywords]) -> dict[str, Any]:
+    """Describes a video, feature file, data folder, annotation file or model. A data folder is checked as for training.
+
+    Args:
+        path: What to describe.
+    """
+    path = Path(path)
+    options = DataOptions.of(settings)
+    if not path.exists():
+        raise ActlineError(f"{path} does not exist.")
+    if (path / CARD).exists() or (path / CHECKPOINTS).exists():
+        return read_card(path)
+    source = options.labels or find_labels(path)
+    if path.is_dir() and (recordings := find_files(path, VIDEO_SUFFIXES | FEATURE_SUFFIXES)):
+        if source is None:
+            return {"kind": "unlabelled data", "videos": len(recordings)}
+        return _clips(path, source) if _has_no_times(source) else _data(path, options)
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        return {"kind": "video", **asdict(probe(path))}
+    if path.suffix.lower() in FEATURE_SUFFIXES:
+        values = open_array(path)
+        return {"kind": "features", "shape": list(values.shape), "type": str(values.dtype), **read_facts(path)}
+    timelines = mark_predictions(read_annotations(source or path, options.reading))
+    return {
+        "kind": "annotations",
+        "videos": len(timelines),
+        "tracks": sorted({track for timeline in timelines for track in timeline.tracks if track}),
+        "overlaps": sum(len(timeline.overlaps()) for timeline in timelines),
+        **_actions(timelines),
+    }
+
+
+def _has_no_times(labels: Path) -> bool:
+    """Says whether labels are a table that gives one action for each whole clip."""
+    try:
+        rows = read_table(labels, COLUMNS, ["video", "label"]) if labels.suffix.lower() == ".csv" else []
+    except ActlineError:
+        return False
+    return bool(rows) and not any(row["start"] or row["end"] for row in rows)
+
+
+def _clips(path: Path, labels: Path) -> dict[str, Any]:
+    clips = open_clips(path, ClipOptions(labels=labels)).recordings.values()
+    return {"kind": "clips", "videos": len(clips), "labels": dict(sorted(Counter(c.label for c in clips).items()))}
+
+
+def _data(path: Path, options: DataOptions) -> dict[str, Any]:
+    dataset = open_dataset(path, options)
+    truths = [recording.truth for recording in dataset.recordings.values()]
+    return {
+        "kind": "data",
+        "videos": len(truths),
+        "unlabelled": dataset.unlabelled,
+        "features": dataset.width,
+        "duration": round(sum(truth.extent for truth in truths), 3),
+        "splits": {str(k): {"train": len(s.train), "test": len(s.test)} for k, s in dataset.splits.items()},
+        **_actions(truths),
+    }
+
+
+def _actions(timelines: list[Timeline]) -> dict[str, Any]:
+    """Counts people's labels, and apart from them a model's predictions and the time that nobody has looked at."""
+    segments = [segment for timeline in timelines for segment in timeline]
+    known, guesses = [s for s in segments if s.is_known], [s for s in segments if s.is_guess]
+    unseen = sum(s.duration for s in segments if not s.is_known and not s.is_guess)
+    return {
+        "unit": " and ".join(sorted({timeline.unit for timeline in timelines})),
+        "segments": len(known),
+        "labels": _by_label(known),
+        **({"predictions": _by_label(guesses)} if guesses else {}),
+        **({"not_looked_at": round(unseen, 3)} if unseen else {}),
+    }
+
+
+def _by_label(segments: list[Segment]) -> dict[str, dict[str, float]]:
+    return {
+        label: {"segments": own.segments, "time": round(own.time, 3)} for label, own in time_spent(segments).items()
+    }

@@ -1,0 +1,46 @@
+"""The commands that describe, convert and score annotations."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import actline
+from actline.api.options import ConvertOptions, EvaluateOptions
+from actline.cli.flags import Json, command
+from actline.cli.output import print_json, print_scores
+from actline.data.options import DataOptions
+
+
+@command(actline.evaluate, EvaluateOptions)
+def evaluate(truth: Path, predicted: Path, /, *, as_json: Json = False, **flags: Any) -> None:
+    comparison = actline.evaluate(truth, predicted, **flags)
+    if as_json:
+        print_json({**comparison.scores.headline(), "videos": len(comparison.truth)})
+    else:
+        print_scores({f"{len(comparison.truth)} videos": comparison.scores.headline()})
+
+
+@command(actline.convert, ConvertOptions)
+def convert(source: Path, out: Path, /, **flags: Any) -> None:
+    print(*actline.convert(source, out, **flags), sep="\n")
+
+
+@command(actline.inspect, DataOptions)
+def inspect(path: Path, /, *, as_json: Json = False, **flags: Any) -> None:
+    facts = actline.inspect(path, **flags)
+    if as_json:
+        print_json(facts)
+        return
+    for name, value in facts.items():
+        if isinstance(value, Mapping) and value:
+            print(f"{name}:", *(f"  {key}: {_plain(item)}" for key, item in value.items()), sep="\n")
+        else:
+            print(f"{name}: {_plain(value)}")
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, Mapping):
+        value = [f"{key} {_plain(item)}" for key, item in value.items()]
+    if isinstance(value, list):
+        return ", ".join(map(_plain, value)) or "none"
+    return f"{value:.6g}" if isinstance(value, float) else "none" if value is None else str(value)

@@ -1,0 +1,26 @@
+"""The commands that render video."""
+
+from pathlib import Path
+from typing import Any
+
+import actline
+from actline.cli.flags import Json, command
+from actline.cli.output import print_json, print_scores
+from actline.synth.settings import SynthSettings
+
+
+@command(actline.demo)
+def demo(*, out: Path = Path("actline-demo")) -> None:
+    comparison = actline.demo(out)
+    print_scores({f"{len(comparison.truth)} unseen videos": comparison.scores.headline()})
+    print(f"Report: {(out / 'report.html').resolve()}")
+
+
+@command(actline.synthesise, SynthSettings)
+def synth(motions: Path, /, *, out: Path, as_json: Json = False, **flags: Any) -> None:
+    made = actline.synthesise(motions, out, **flags)
+    if as_json:
+        print_json(vars(made) | {"folder": str(made.folder)})
+    else:
+        kept = f" ({made.videos - made.rendered} were already there)" * (made.rendered < made.videos)
+        print(f"{made.folder} has {made.videos} videos{kept} of {', '.join(made.labels)}, with poses and labels.csv.")

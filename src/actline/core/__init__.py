@@ -1,0 +1,1 @@
+"""The types that everything shares, and settings, errors, files, the cache, progress and workers."""

@@ -1,0 +1,152 @@
+"""The one pool: independent jobs on this machine, a Ray cluster or a job array, going on past those that fail."""
+
+import logging
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any, Literal, TypeVar
+
+from pydantic import Field, field_validator
+
+from actline.core.errors import ActlineError, Hopeless, noting, raise_any, require
+from actline.core.names import listing
+from actline.core.progress import listening, with_progress
+from actline.core.settings import Settings
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Sharing = Literal["threads", "processes"]
+
+
+class Workers(Settings):
+    """Where independent jobs run."""
+
+    workers: int | None = Field(None, ge=1)
+    """Jobs at once on this machine, where they gain from that. By default, one a core."""
+    shard: str | None = None
+    """I/N: do only the I-th of N equal shares of the jobs, counting from 0. For job arrays."""
+    ray: str | None = None
+    """Run the jobs on Ray: "local", "auto" or a cluster's address. Every worker must see the same files."""
+    cpus_per_job: int = Field(1, ge=1)
+    """Cores that Ray reserves for each job."""
+    gpus_per_job: float = Field(0, ge=0)
+    """GPUs that Ray reserves for each job; may be a fraction."""
+
+    @field_validator("shard")
+    @classmethod
+    def _is_a_share(cls, shard: str | None) -> str | None:
+        if shard is not None and not ((parts := re.fullmatch(r"(\d+)/(\d+)", shard)) and int(parts[1]) < int(parts[2])):
+            raise ValueError("write I/N with I from 0 to N - 1, such as 0/4.")
+        return shard
+
+    @field_validator("gpus_per_job")
+    @classmethod
+    def _can_be_reserved(cls, gpus: float) -> float:
+        if gpus > 1 and not gpus.is_integer():
+            raise ValueError("above 1, give a whole number.")
+        return gpus
+
+    def share(self, jobs: Mapping[str, Item]) -> dict[str, Item]:
+        """Returns this shard's jobs."""
+        index, count = map(int, (self.shard or "0/1").split("/"))
+        return dict(list(jobs.items())[index::count])
+
+
+def run_jobs(
+    work: Callable[[Item], Result],
+    jobs: Mapping[str, Item],
+    description: str,
+    workers: Workers | None = None,
+    sharing: Sharing | None = None,
+) -> Iterator[tuple[str, Result]]:
+    """Yields each job's name and result, in order.
+
+    Args:
+        work: Must be safe to run twice, because a job whose worker dies is done again.
+        jobs: By name.
+        description: Names the work in progress.
+        workers: Where they run.
+        sharing: How they share this machine's cores. By default, they run one after another.
+
+    Raises:
+        Problems: After all the others have finished, if any job failed on its input.
+    """
+    workers = workers or Workers()
+    jobs = workers.share(jobs)
+    if workers.ray:
+        outcomes = _on_ray(work, jobs, workers)
+    elif sharing and len(jobs) > 1:
+        outcomes = side_by_side(partial(_in_worker, work), jobs.values(), sharing, workers.workers)
+    else:
+        outcomes = (_attempt(work, job) for job in jobs.values())
+    problems: list[str] = []
+    for name, outcome in with_progress(zip(jobs, outcomes, strict=True), description, len(jobs)):
+        with noting(problems):
+            if isinstance(outcome, ActlineError):
+                raise outcome
+            yield name, outcome
+    raise_any(problems)
+
+
+def side_by_side(
+    work: Callable[[Item], Result], jobs: Iterable[Item], sharing: Sharing, count: int | None = None
+) -> Iterator[Result]:
+    """Yields the results in order, taking the jobs as they are needed. By default, `count` is one a core."""
+    from joblib import Parallel, delayed
+
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    count = count or (max(int(limit), 1) if limit.isdecimal() else -1)
+    return Parallel(count, prefer=sharing, return_as="generator")(map(delayed(work), jobs))
+
+
+def _attempt(work: Callable[[Item], Result], job: Item) -> Result | ActlineError:
+    try:
+        return work(job)
+    except Hopeless:
+        raise
+    except ActlineError as error:
+        return error
+    except PermissionError as error:
+        return ActlineError(str(error))
+
+
+def _on_ray(work: Callable[[Item], Result], jobs: Mapping[str, Item], workers: Workers) -> Iterator[Any]:
+    ray = require("ray", "ray")
+    ours = not ray.is_initialized()
+    if ours:
+        try:
+            private = {"_node_ip_address": "127.0.0.1", "include_dashboard": False} if workers.ray == "local" else {}
+            ray.init(workers.ray, logging_level=logging.ERROR, **private)
+        except (ConnectionError, ValueError) as error:
+            raise ActlineError(f"Ray cannot be reached at '{workers.ray}': {error}") from error
+    try:
+        _check_resources(ray.nodes(), workers)
+        remote = ray.remote(num_cpus=workers.cpus_per_job, num_gpus=workers.gpus_per_job, max_retries=3)(_in_worker)
+        shared = ray.put(work)
+        for name, reference in {name: remote.remote(shared, job) for name, job in jobs.items()}.items():
+            try:
+                yield ray.get(reference)
+            except ray.exceptions.RayTaskError as error:
+                raise error.cause from error
+            except (ray.exceptions.WorkerCrashedError, ray.exceptions.NodeDiedError, ray.exceptions.OutOfMemoryError):
+                yield ActlineError(f"{name}: its worker died four times. Run it alone to see why.")
+    finally:
+        if ours:
+            ray.shutdown()
+
+
+def _check_resources(nodes: list[dict[str, Any]], workers: Workers) -> None:
+    """Raises if no node could ever run a job, for which Ray would wait for ever."""
+    sizes = [(node["Resources"].get("CPU", 0), node["Resources"].get("GPU", 0)) for node in nodes if node["Alive"]]
+    if not any(cpus >= workers.cpus_per_job and gpus >= workers.gpus_per_job for cpus, gpus in sizes):
+        found = listing(f"{cpus:g} cores and {gpus:g} GPUs" for cpus, gpus in sorted(set(sizes)))
+        raise ActlineError(
+            f"A job asks for {workers.cpus_per_job} cores and {workers.gpus_per_job:g} GPUs, and Ray's nodes have "
+            f"{found}. Lower --cpus-per-job or --gpus-per-job, or start a node that is large enough."
+        )
+
+
+def _in_worker(work: Callable[[Item], Result], job: Item) -> Result | ActlineError:
+    with listening(lambda *_: None):
+        return _attempt(work, job)

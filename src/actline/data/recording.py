@@ -1,0 +1,109 @@
+"""One labelled recording, with its labels checked against its video or its features."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from actline.core.errors import ActlineError, Problems
+from actline.core.grid import to_frame, to_seconds
+from actline.core.timeline import OverlapRule, Timeline
+from actline.data.labels import is_slightly_off
+from actline.formats.arrays import check_values, read_features
+from actline.video import on_video_clock, probe
+
+log = logging.getLogger(__name__)
+
+_UNITS = "If the times are not seconds, say so with --unit frames or --unit milliseconds; check --fps too."
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A video or a feature file, and what happens in it.
+
+    Attributes:
+        truth: Its labels, which in a `Dataset` are spans that tile it. In seconds, unless the features have no rate.
+        rate: A feature file's rows a second, where known.
+        encoder: What made a feature file, where known.
+    """
+
+    name: str
+    path: Path
+    truth: Timeline
+    rate: float | None = None
+    encoder: str | None = None
+
+    @property
+    def label(self) -> str:
+        """The action of a clip, which is a recording with one segment."""
+        return self.truth[0].label
+
+
+def paths_of(recordings: Iterable[Recording]) -> dict[str, Path]:
+    return {recording.name: recording.path for recording in recordings}
+
+
+def video_recording(name: str, path: Path, labels: Timeline) -> Recording:
+    """Puts labels on a video's clock. Frame numbers without `--fps` are the video's own frames."""
+    video, labels = probe(path), on_video_clock(labels, path)
+    return Recording(name, path.absolute(), _fitted(labels, name, path, video.duration, video.fps, video.missing))
+
+
+def feature_recording(
+    name: str, path: Path, labels: Timeline, fps: float | None, width: int, features_first: bool
+) -> Recording:
+    """Puts labels on a feature file's rows."""
+    features = read_features(path, width, features_first=features_first)
+    check_values(features.values, str(path), width)
+    rate = features.rate or fps
+    if not labels and labels.duration is None:
+        labels = replace(labels, unit="seconds" if rate else "frames")
+    if labels.unit == "seconds" and rate is None:
+        raise ActlineError(
+            "The labels are read as seconds, and feature files carry no rate. Pass their rate with --fps, or "
+            "--unit frames if the labels count their frames."
+        )
+    if labels.unit == "frames" and features.rate:
+        raise ActlineError("The labels are frame numbers. Pass the frame rate at which they count with --fps.")
+    length = features.duration or to_seconds(len(features), rate or 1)
+    return Recording(name, path.absolute(), _fitted(labels, name, path, length, rate or 1, 0), rate, features.encoder)
+
+
+def _fitted(labels: Timeline, name: str, path: Path, length: float, rate: float, missing: float) -> Timeline:
+    """Cuts labels that are a little too long, with a notice, and refuses those that cannot be this recording's."""
+    frames, unit = to_frame(length, rate), labels.unit
+    extent = min(labels.extent, length) if labels.duration else length
+    if labels.duration and (count := to_frame(labels.duration, rate)) != frames:
+        if not is_slightly_off(count, to_frame(length + missing, rate)):
+            raise ActlineError(
+                f"{labels[0].origin if labels else name}: the labels cover {count} frames, and {path} has {frames}. "
+                "They are of another video or another rate: resample one of the two, or check --fps."
+            )
+        log.warning(
+            "%s has %d frames and labels for %d; the first %d are used.", name, frames, count, min(frames, count)
+        )
+    elif late := [s for s in labels if s.is_known and to_frame(s.end, rate) > frames]:
+        # People round a last end up to a whole second.
+        slack = missing + max(1.0 if unit == "seconds" else 0, to_seconds(min(16, 0.2 * frames), rate))
+        if wrong := [s for s in late if s.end > length + slack]:
+            raise Problems(
+                f"{s.origin}: '{s.label}' ends at {s.end:g}, and {path} ends at {length:g} {unit}. Correct it. {_UNITS}"
+                for s in wrong
+            )
+        for s in late:
+            log.warning("%s: '%s' ends at %g and is cut where %s ends, at %g.", s.origin, s.label, s.end, name, length)
+    return replace(labels, video=name, duration=extent)
+
+
+def one_at_a_time(labels: Timeline, overlaps: OverlapRule | None) -> Timeline:
+    """Returns spans that tile a recording, and says what is lost by that."""
+    name = labels.video
+    if points := [s for s in labels if s.duration == 0 and s.is_action]:
+        log.warning(
+            "%s: %d point events, such as '%s', last no time and are not used.", name, len(points), points[0].label
+        )
+    flat = labels.flattened(overlaps or "later")
+    if overlaps in ("later", "shorter"):
+        for hidden in sorted({s.label for s in labels if s.duration and s.is_action} - set(flat.labels)):
+            log.warning("%s: '%s' lies wholly under other labels, so it is not used.", name, hidden)
+    return flat

@@ -1,0 +1,14 @@
+"""The settings of encoders."""
+
+from pydantic import Field
+
+from actline.core.settings import Settings
+
+
+class EncoderOptions(Settings):
+    """From video to features."""
+
+    encoder: str | None = None
+    """What turns video into features: motion (the default), pose, a hub model's name, or a model folder."""
+    rate: float | None = Field(None, gt=0)
+    """Frames of features a second. By default, the encoder's own."""

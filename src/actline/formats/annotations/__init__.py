@@ -1,0 +1,1 @@
+"""A module for each annotation format, all with the same `read` and `write`. `formats.catalogue` lists them."""

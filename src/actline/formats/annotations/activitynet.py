@@ -1,0 +1,42 @@
+"""ActivityNet's JSON, for truth and for detections."""
+
+from dataclasses import replace
+from typing import Any
+
+from actline.core.timeline import MODEL_SOURCE, NOT_LOOKED_AT, Segment, Timeline
+from actline.formats.file import AnnotationFile
+from actline.formats.options import ReadOptions
+
+
+def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
+    path, document = file.path, file.document
+    videos = _videos(document) if isinstance(document, dict) else {}
+    if not any(
+        isinstance(entry, dict) and "segment" in entry for video in videos.values() for entry in _entries(video)
+    ):
+        return None
+    timelines = []
+    for name, video in videos.items():
+        segments = []
+        for i, entry in enumerate(_entries(video), 1):
+            start, end = map(float, entry["segment"])
+            score = entry["score"] if 0 <= entry.get("score", -1) <= 1 else None
+            segments.append(Segment(start, end, str(entry["label"]), "", score, "", f"{path}:{name} segment {i}"))
+        facts = video if isinstance(video, dict) else {}
+        duration = float(facts.get("duration") or facts.get("duration_second") or 0) or None
+        groups = {"subset": facts["subset"]} if "subset" in facts else {}
+        if not segments and str(facts.get("subset")).startswith("test"):
+            segments = [NOT_LOOKED_AT]  # a test set's labels are withheld
+        if "results" in document:
+            segments = [replace(segment, source=MODEL_SOURCE) for segment in segments or [NOT_LOOKED_AT]]
+        timelines.append(Timeline(segments, name, duration, groups=groups))
+    return timelines
+
+
+def _videos(document: dict[str, Any]) -> dict[str, Any]:
+    return next((document[key] for key in ("database", "results") if isinstance(document.get(key), dict)), document)
+
+
+def _entries(video: Any) -> list[Any]:
+    entries = video.get("annotations") if isinstance(video, dict) else video
+    return entries if isinstance(entries, list) else []

@@ -1,0 +1,61 @@
+"""What the columns of a table of segments are called, and the unit that a header gives."""
+
+import re
+from typing import Final
+
+from actline.formats.tables.reading import header_key
+from actline.formats.tables.times import SECONDS_IN
+
+FRAMES: Final = "frames"
+_CLOCKS = ["hhmmss", "hhmmssms", "hhmmssmmm", "hmmss", "mmss", "mmssms", "minsec", "ssmsec", "tc", "timecode"]
+# Best first: where a table has times and frame numbers, as EPIC-Kitchens does, only the times are sure.
+_UNITS = [*SECONDS_IN, *_CLOCKS, "", "frame", "frames", "frameno", "framenumber", "frameindex", "frameidx", "f"]
+
+
+def _timed(*words: str) -> dict[str, str]:
+    """Returns the unit's word in each header that can be made of these words, such as "Start time (s)"."""
+    forms = ["{w}{u}", "{w}time{u}", "{w}timestamp{u}", "{w}timein{u}", "{w}in{u}", "time{w}{u}", "t{w}{u}", "{u}{w}"]
+    headers: dict[str, str] = {}
+    for unit in _UNITS:
+        for header in (form.format(w=word, u=unit) for word in words for form in forms):
+            if len(unit) > 1 or not unit or header.endswith(unit):  # "send" is not "end, in seconds"
+                headers.setdefault(header, unit)
+    return headers
+
+
+_TIMES = {
+    "start": _timed("start", "begin", "onset", "from", "first"),
+    "end": _timed("end", "stop", "offset", "finish", "to", "last"),
+    "duration": _timed("duration", "dur", "length"),
+}
+_NAMES = ["", "name", "file", "filename", "path", "id"]
+COLUMNS = {
+    "video": [word + tail for word in ("video", "file", "media", "recording", "movie", "clip") for tail in _NAMES]
+    + ["path", "vid", "sourcefile"],
+    "label": [
+        word + tail
+        for tail in ("", "name", "label", "type", "class", "s", "id")
+        for word in ("label", "action", "activity", "behavior", "behaviour", "class", "verb", "event", "category")
+    ]
+    + ["annotation", "gesture", "phase", "step", "state", "task", "code", "tag"],
+    **{name: list(headers) for name, headers in _TIMES.items()},
+    "track": ["track", "tier", "tiername", "layer"],
+    "confidence": ["confidence", "score", "probability", "prob", "conf"],
+}
+PEOPLE = ["subject", "actor", "person", "participant", "individual", "animal", "speaker", "patient", "performer"]
+REMARKS = ["id", "index", "note", "notes", "comment", "comments", "remark", "remarks", "description"]
+
+
+def unit_of(name: str, header: str) -> float | str | None:
+    """Returns what a time column's header says that its numbers count: so many seconds, FRAMES, or None."""
+    unit = _TIMES[name].get(header_key(header), "")
+    return FRAMES if unit.startswith("f") else 1.0 if unit == "ssmsec" else SECONDS_IN.get(unit)
+
+
+def is_person(header: str) -> bool:
+    """Says whether a column names who is in the video."""
+    return re.sub("(id|name|no|number)$", "", header_key(header)) in PEOPLE
+
+
+def is_time(header: str) -> bool:
+    return any(header_key(header) in headers for headers in _TIMES.values())

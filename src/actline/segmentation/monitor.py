@@ -1,0 +1,66 @@
+"""A camera or a stream to segments, as they happen."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+
+from actline.core.errors import ActlineError
+from actline.core.grid import to_frame, to_seconds
+from actline.core.timeline import MODEL_SOURCE, UNLABELLED, Segment
+from actline.segmentation.segmenter import Segmenter
+from actline.segmentation.stream import Stream
+from actline.video.feed import Feed
+
+log = logging.getLogger(__name__)
+
+
+class Monitor:
+    """Segments each stretch that was seen as a video of its own, and marks the time between them."""
+
+    def __init__(self, segmenter: Segmenter) -> None:
+        self._segmenter, self._encoder = segmenter, segmenter.inputs.encoder
+        self._rate = segmenter.rate or self._encoder.rate
+        self._stream: Stream | None = segmenter.stream()
+        self._first_row = self._next_row = 0
+
+    def watch(self, source: str, reconnect_s: float) -> Iterator[Segment]:
+        encoder, failure = self._encoder, None
+        feed = Feed(source, rate=self._rate, short_side=encoder.short_side, grey=encoder.grey, reconnect_s=reconnect_s)
+        try:
+            for seen in feed:
+                if seen is None:
+                    yield from self._finish()
+                    continue
+                row, frame = seen
+                if self._stream is None:
+                    yield from self._gap_until(row)
+                    self._stream, self._first_row = self._segmenter.stream(), row
+                self._next_row = row + 1
+                yield from self._shifted(self._stream.push(frame))
+        except KeyboardInterrupt:
+            pass
+        except ActlineError as error:
+            failure = error
+        yield from self._gap_until(feed.rows_until_now) if self._stream is None else self._finish()
+        if failure:
+            raise failure
+
+    def _finish(self) -> list[Segment]:
+        stream, self._stream = self._stream, None
+        return self._shifted(stream.finish()) if stream else []
+
+    def _gap_until(self, row: int) -> list[Segment]:
+        if row <= self._next_row:
+            return []
+        start, end = self._seconds(self._next_row), self._seconds(row)
+        log.warning("The time from %.1f s to %.1f s was not seen, and is marked %s.", start, end, UNLABELLED)
+        return [Segment(start, end, UNLABELLED, source=MODEL_SOURCE)]
+
+    def _shifted(self, segments: list[Segment]) -> list[Segment]:
+        def shift(time_s: float) -> float:
+            return self._seconds(self._first_row + to_frame(time_s, self._rate))
+
+        return [replace(segment, start=shift(segment.start), end=shift(segment.end)) for segment in segments]
+
+    def _seconds(self, row: int) -> float:
+        return round(to_seconds(row, self._rate), 6)

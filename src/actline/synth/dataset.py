@@ -1,0 +1,174 @@
+"""Rendering a data set from a table of motions."""
+
+import hashlib
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from actline.core.cache import file_digest
+from actline.core.errors import ActlineError
+from actline.core.files import PathLike, find_files, keep_copy, refuse_foreign, write_bytes, write_text
+from actline.core.keywords import SynthKeywords
+from actline.core.progress import with_progress
+from actline.core.settings import takes
+from actline.core.workers import side_by_side
+from actline.formats.tables.writing import table_bytes
+from actline.synth.film import Shot, film
+from actline.synth.joints import read_joint_names
+from actline.synth.library import Span, read_spans
+from actline.synth.script import clip, recording, seeded, takes_in_turn
+from actline.synth.settings import SynthSettings
+
+_MANIFEST, _LABELS, _FORMAT = "synth.json", "labels.csv", 1
+# Starting the workers takes about as long as rendering this many seconds of video.
+_WORTH_WORKERS_S = 30
+
+_Spans = Mapping[str, Sequence[Span]]
+
+
+@dataclass(frozen=True)
+class Synthesised:
+    """A folder of synthetic video: how many videos it has, how many of them are new, and their labels."""
+
+    folder: Path
+    videos: int
+    rendered: int
+    labels: list[str]
+
+
+@dataclass(frozen=True)
+class _Video:
+    name: str
+    shots: list[Shot]
+    rows: list[tuple[object, ...]]
+    rng: np.random.Generator
+
+
+@takes(SynthSettings)
+def synthesise(motions: PathLike, out: PathLike, **settings: Unpack[SynthKeywords]) -> Synthesised:
+    """Renders labelled clips or recordings, with their poses, from motion capture. Finished videos are kept.
+
+    Args:
+        motions: A table of BVH or AMC files: file, label, and optionally skeleton, start_s, end_s, performer, fps.
+        out: The folder for the videos, poses/ and labels.csv.
+    """
+    chosen = SynthSettings.of(settings)
+    folder = Path(out)
+    if (folder / _LABELS).resolve() == Path(motions).resolve():
+        raise ActlineError(f"The videos' labels would replace {motions}. Give another folder as --out.")
+    spans: dict[str, list[Span]] = defaultdict(list)
+    for span in sorted(read_spans(Path(motions), read_joint_names(chosen.joints)), key=lambda span: span.label):
+        spans[span.label].append(span)
+    stems = _stems(list(spans))
+    if chosen.recordings:
+        names = [f"recording_{number:04}" for number in range(chosen.recordings)]
+        header, videos = ["video", "start", "end", "label"], _recordings(names, spans, chosen)
+    else:
+        names = [f"{stems[label]}_{number:04}" for label in spans for number in range(chosen.per_class)]
+        header, videos = ["video", "label", "performer", "take"], _clips(names, spans, chosen)
+    recipe = _recipe(spans, chosen)
+    _claim(folder, recipe, names, overwrite=chosen.replacing.overwrite)
+    missing = {name for name in names if not all(path.exists() for path in _files(folder, name))}
+    rows: list[tuple[object, ...]] = []
+
+    def jobs() -> Iterator[_Video]:
+        for video in videos:
+            rows.extend((f"{video.name}.mp4", *row) for row in video.rows)
+            if video.name in missing:
+                yield video
+
+    workers = chosen.workers or (None if len(missing) * chosen.duration_s > _WORTH_WORKERS_S else 1)
+    rendered = side_by_side(partial(_render, folder, chosen), jobs(), "processes", workers)
+    for _ in with_progress(rendered, "Rendering", len(missing)):
+        pass
+    if not (folder / _LABELS).exists():
+        table = table_bytes(header, rows, ".csv")
+        _write_manifest(folder, recipe, names, labels=hashlib.sha256(table).hexdigest())
+        write_bytes(folder / _LABELS, table)
+    return Synthesised(folder, len(names), len(missing), list(spans))
+
+
+def _render(folder: Path, settings: SynthSettings, video: _Video) -> None:
+    film(video.shots, video.rng, *_files(folder, video.name), size=(settings.width, settings.height), fps=settings.fps)
+
+
+def _clips(names: Sequence[str], spans: _Spans, settings: SynthSettings) -> Iterator[_Video]:
+    unused = iter(names)
+    for label, of_label in spans.items():
+        turns = takes_in_turn(of_label, seeded(settings.seed, label))
+        for number in range(settings.per_class):
+            span, rng = next(turns), seeded(settings.seed, label, number)
+            yield _Video(next(unused), [clip(span, number, settings, rng)], [(label, span.performer, span.take)], rng)
+
+
+def _recordings(names: Sequence[str], spans: _Spans, settings: SynthSettings) -> Iterator[_Video]:
+    for name in names:
+        rng = seeded(settings.seed, name)
+        shots, segments = recording(spans, settings, rng)
+        yield _Video(name, shots, [(s.start, s.end, s.label) for s in segments], rng)
+
+
+def _stems(labels: Sequence[str]) -> dict[str, str]:
+    """Returns a name for each label's files that any file system takes and tells from the others."""
+    stems: dict[str, str] = {}
+    for label in labels:
+        stem = re.sub(r"\W+", "-", label.casefold()).strip("-")[:40] or "clip"
+        while stem in stems.values():
+            stem += "-x"
+        stems[label] = stem
+    return stems
+
+
+def _files(folder: Path, name: str) -> tuple[Path, Path]:
+    return folder / f"{name}.mp4", folder / "poses" / f"{name}.json"
+
+
+def _recipe(spans: _Spans, settings: SynthSettings) -> dict[str, Any]:
+    """Returns everything that decides what a video of a given name shows."""
+    digest = hashlib.sha256()
+    for span in (span for of_label in spans.values() for span in of_label):
+        digest.update(json.dumps([span.label, span.performer, span.take]).encode() + span.motion.tobytes())
+    shared = settings.model_dump(include={"width", "height", "fps", "mirror", "seed"})
+    return {**shared, "seconds": settings.duration_s, "motions": digest.hexdigest()}
+
+
+def _claim(folder: Path, recipe: dict[str, Any], names: list[str], *, overwrite: bool) -> None:
+    """Checks that the folder is new or holds part of the same job, or clears what another job rendered there."""
+    manifest = folder / _MANIFEST
+    if folder.is_file():
+        raise ActlineError(f"{folder} is a file. Give a folder as --out.")
+    try:
+        before = json.loads(manifest.read_bytes()) if manifest.exists() else {"recipe": {}, "videos": []}
+        changed = [key for key in recipe if before["recipe"].get(key) != recipe[key]]
+        earlier = {Path(name).name for name in before["videos"]}
+    except (ValueError, LookupError, TypeError) as error:
+        raise ActlineError(f"{manifest} is damaged. Delete the folder, or choose another.") from error
+    for path in (path for name in set(names) - earlier for path in _files(folder, name)):
+        refuse_foreign(path, lambda _: False)
+    if changed or earlier != set(names):
+        refuse_foreign(folder / _LABELS, lambda path: earlier and before.get("labels") in (None, file_digest(path)))
+    if changed or earlier - set(names):
+        if not overwrite and find_files(folder):
+            fault = f"videos made with other {', '.join(changed or ['counts'])}" if earlier else "other files"
+            raise ActlineError(f"{folder} already holds {fault}. Choose another folder, or pass --overwrite.")
+        for name in earlier if changed else earlier - set(names):
+            for path in _files(folder, name):
+                path.unlink(missing_ok=True)
+    if changed or earlier != set(names):
+        if (folder / _LABELS).exists() and "labels" not in before:
+            keep_copy(folder / _LABELS)
+        (folder / _LABELS).unlink(missing_ok=True)
+        _write_manifest(folder, recipe, names, labels="")
+
+
+def _write_manifest(folder: Path, recipe: dict[str, Any], names: list[str], *, labels: str) -> None:
+    """Records the job. `labels` is the digest of its table of labels, by which one that was edited is known."""
+    manifest = {"format": _FORMAT, "recipe": recipe, "videos": names, "labels": labels}
+    write_text(folder / _MANIFEST, json.dumps(manifest, indent=1) + "\n")
