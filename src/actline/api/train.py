@@ -63,7 +63,8 @@ def train(data: PathLike, out: PathLike, **settings: Unpack[TrainKeywords]) -> "
     from actline.training.run import check_start
 
     options = TrainOptions.of(settings)
-    number, report = options.training.data.split, options.reporting.report
+    number = options.training.data.split
+    report = options.reporting.report
     if report and number is None:
         raise ActlineError("A report is on test videos. Choose them with --split.")
     options.reporting.check()

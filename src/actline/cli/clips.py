@@ -54,7 +54,8 @@ def evaluate(model: Path, data: Path | None = None, /, *, as_json: Json = False,
         return
     levels = {f"{result.videos.count} videos": result.videos, f"{result.chunks.count} chunks": result.chunks}
     print_scores({name: {"balanced": scores.balanced, "accuracy": scores.plain} for name, scores in levels.items()})
-    scores, width = result.videos, max(map(len, result.videos.labels))
+    scores = result.videos
+    width = max(map(len, result.videos.labels))
     print("\nVideos of each true class, by what they were taken for:")
     print(" " * (width + 4) + "".join(f"{number:5}" for number in range(1, len(scores.labels) + 1)) + "  Recall")
     for number, (label, row) in enumerate(zip(scores.labels, scores.confusion, strict=True), 1):

@@ -111,7 +111,8 @@ def holding() -> Iterator[None]:
 
 def trim() -> None:
     """Deletes the entries that were used longest ago, until the cache is within `$ACTLINE_CACHE_GB`."""
-    folder, limit = cache_folder(), _limit()
+    folder = cache_folder()
+    limit = _limit()
     entries = []
     for path in (path for kind in _KINDS for path in (folder / kind).glob("*") if _ENTRY.fullmatch(path.name)):
         with suppress(FileNotFoundError):  # another process is trimming too

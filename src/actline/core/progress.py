@@ -45,7 +45,8 @@ def progress(description: str, total: float | None) -> Iterator[Advance]:
             yield lambda amount: bar.advance(task, amount)
         return
 
-    report, done = listener or _log_lines(), 0.0
+    report = listener or _log_lines()
+    done = 0.0
 
     def advance(amount: float) -> None:
         nonlocal done

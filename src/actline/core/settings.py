@@ -137,7 +137,8 @@ def takes(settings: type[Settings]) -> Callable[[Function], Function]:
 
 def _explain(fault: Any, values: Mapping[str, Any]) -> str:
     name = next((key for key in reversed(fault["loc"]) if key in values), None)
-    kind, context = fault["type"], fault.get("ctx", {})
+    kind = fault["type"]
+    context = fault.get("ctx", {})
     need = _NEEDS.get(kind) or _NEEDS.get(kind.partition("_")[0], "a value like its default")
     remedy = str(context["error"]) if kind == "value_error" else f"give {need.format(**context)}."
     return f"The setting '{name}' is {values[name]!r}: {remedy}" if name else remedy

@@ -245,7 +245,8 @@ class Timeline(Sequence[Segment]):
         """
         extent = self.extent if extent is None else extent
         cuts = sorted({0, extent, *(time for s in self for time in (s.start, s.end) if time < extent)})
-        waiting, active = list(reversed(self.segments)), list[Segment]()
+        waiting = list(reversed(self.segments))
+        active: list[Segment] = []
         spans: list[Segment] = []
         for start, end in itertools.pairwise(cuts):
             while waiting and waiting[-1].start <= start:

@@ -34,7 +34,8 @@ class _Coverage:
     @classmethod
     def of(cls, timeline: Timeline) -> "_Coverage":
         segments = [s for s in timeline if s.duration]
-        gaps, end = [], 0.0
+        gaps = []
+        end = 0.0
         for segment in segments:
             gaps.append((end, max(end, segment.start)))
             end = max(end, segment.end)

@@ -52,7 +52,8 @@ def _fit(width: int, shapes: Sequence[tuple[int, ...]], labels: Sequence[Timelin
     fit = 1
     for shape, timeline in zip(shapes, labels, strict=True):
         if width in shape:
-            end, frames = to_frame(timeline.extent, fps), sum(shape) - width
+            end = to_frame(timeline.extent, fps)
+            frames = sum(shape) - width
             if end > frames and not is_slightly_off(end, frames):
                 return 0
             # A brief event that happens to end near the number of features is no evidence.

@@ -45,7 +45,8 @@ def paths_of(recordings: Iterable[Recording]) -> dict[str, Path]:
 
 def video_recording(name: str, path: Path, labels: Timeline) -> Recording:
     """Puts labels on a video's clock. Frame numbers without `--fps` are the video's own frames."""
-    video, labels = probe(path), on_video_clock(labels, path)
+    video = probe(path)
+    labels = on_video_clock(labels, path)
     return Recording(name, path.absolute(), _fitted(labels, name, path, video.duration, video.fps, video.missing))
 
 
@@ -71,7 +72,8 @@ def feature_recording(
 
 def _fitted(labels: Timeline, name: str, path: Path, length: float, rate: float, missing: float) -> Timeline:
     """Cuts labels that are a little too long, with a notice, and refuses those that cannot be this recording's."""
-    frames, unit = to_frame(length, rate), labels.unit
+    frames = to_frame(length, rate)
+    unit = labels.unit
     extent = min(labels.extent, length) if labels.duration else length
     if labels.duration and (count := to_frame(labels.duration, rate)) != frames:
         if not is_slightly_off(count, to_frame(length + missing, rate)):

@@ -102,7 +102,8 @@ def _by_group(labels: Mapping[str, Timeline], group: str, problems: list[str]) -
 
 
 def _listed(number: int, lists: dict[str, dict[str, str]], names: Collection[str], problems: list[str]) -> Split:
-    index, parts = NameIndex(names), dict[str, dict[str, str]]()
+    index = NameIndex(names)
+    parts: dict[str, dict[str, str]] = {}
     for part, lines in lists.items():
         found = parts.setdefault(part, {})
         for text, origin in lines.items():

@@ -26,7 +26,8 @@ def either_way(cells: Floats, heading: float) -> Floats:
         cells: From `histograms`, with an even number of columns.
         heading: From -1, going left, to 1, going right. It tells front from back; at 0 only the asymmetry is kept.
     """
-    directions, half = cells.shape[-1], cells.shape[1] // 2
+    directions = cells.shape[-1]
+    half = cells.shape[1] // 2
     mirrored = cells[:, ::-1, (directions // 2 - np.arange(directions)) % directions]
     both, difference = (cells + mirrored)[:, :half], (cells - mirrored)[:, :half]
     return np.concatenate([both, difference * heading + np.abs(difference) * (1 - abs(heading))], 1)

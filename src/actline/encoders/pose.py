@@ -52,12 +52,14 @@ class _PoseEncoding(Encoding):
 
     def describe(self, joints: Floats) -> FeatureRow:
         """Returns six numbers a joint: place, velocity, speed and confidence. Lengths are in body heights."""
-        before, self._before = joints if self._before is None else self._before, joints
+        before = joints if self._before is None else self._before
+        self._before = joints
         if not body.present(joints):
             return np.zeros(6 * len(joints), np.float32)
         height = float(body.height(joints))
         self._height += (height - self._height) * (min(2 / self._rate, 1) if self._height else 1)
-        points, found = joints[:, :2], joints[:, 2:] > 0
+        points = joints[:, :2]
+        found = joints[:, 2:] > 0
         places = (points - points[found[:, 0]].mean(0)) / self._height * found
         velocity = (points - before[:, :2]) * self._rate / self._height * (found & (before[:, 2:] > 0))
         velocity = velocity.clip(-_FASTEST, _FASTEST)

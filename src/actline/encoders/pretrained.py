@@ -72,7 +72,8 @@ def _digest(folder: Path, version: int) -> str:
 
 def _download(name: str) -> Path:
     """Returns the hub's local snapshot, whose folder is named by its revision."""
-    hub, (repository, _, revision) = require("huggingface_hub", "encoders"), name.partition("@")
+    hub = require("huggingface_hub", "encoders")
+    repository, _, revision = name.partition("@")
     try:
         patterns = ["*config.json", "model*.safetensors*"]
         return Path(hub.snapshot_download(repository, revision=revision or None, allow_patterns=patterns))
@@ -118,7 +119,9 @@ class _Clips(Encoding):
     """Slides a clip along the video, repeating the first and last frames past its ends."""
 
     def __init__(self, encoder: _Pretrained) -> None:
-        self._encoder, self._images, self._owed = encoder, list[np.ndarray](), 0
+        self._encoder = encoder
+        self._images: list[np.ndarray] = []
+        self._owed = 0
 
     def push(self, frames: Sequence[Frame]) -> Sequence[FeatureRow]:
         encoder = self._encoder
@@ -137,5 +140,6 @@ class _Clips(Encoding):
         clip, hop = self._encoder.clip, self._encoder.hop
         clips = [self._images[i : i + clip] for i in range(0, len(self._images) - clip + 1, hop)]
         rows = list(self._encoder.rows(clips).repeat(hop, 0))[: self._owed] if clips else []
-        self._images, self._owed = self._images[len(clips) * hop :], self._owed - len(rows)
+        self._images = self._images[len(clips) * hop :]
+        self._owed = self._owed - len(rows)
         return rows

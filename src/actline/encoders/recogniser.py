@@ -32,11 +32,14 @@ class RecogniserEncoder(Encoder):
     """Poses are always estimated, so that a segmenter meets the estimator's mistakes in synthetic video too."""
 
     def __init__(self, folder: Path, device: str = "auto") -> None:
-        self.recogniser, self.folder, self.name = Recogniser.load(folder, device), folder, folder.name
+        self.recogniser = Recogniser.load(folder, device)
+        self.folder = folder
+        self.name = folder.name
         settings = self.recogniser.settings
         seen = [settings.model_dump(mode="json", include=set(Framing.model_fields)), file_digest(folder / WEIGHTS)]
         self.identity = f"recogniser@{_VERSION}.{self.recogniser.tracker}.{key_digest(seen)[:16]}"
-        self.rate, self.short_side = settings.rate or _USUAL_RATE, tracker.SHORT_SIDE
+        self.rate = settings.rate or _USUAL_RATE
+        self.short_side = tracker.SHORT_SIDE
         self.lookahead = tracker.LOOKAHEAD + settings.frames // 2 + 1
 
     def has_learned_from(self, video: Path) -> bool:
@@ -50,9 +53,12 @@ class RecogniserEncoder(Encoder):
 
 class _Recognising(Encoding):
     def __init__(self, recogniser: Recogniser, rate: float, video: Path | None) -> None:
-        self._recogniser, self._rate, settings = recogniser, rate, recogniser.settings
+        self._recogniser = recogniser
+        self._rate = rate
+        settings = recogniser.settings
         self._follower = Follower(video, rate, None, recogniser.tracker) if settings.needs_poses else None
-        self._cutter, self._rows = Cutter(settings, settings.pictures), 0
+        self._cutter = Cutter(settings, settings.pictures)
+        self._rows = 0
         self._frames: deque[Frame] = deque()
         self._moments: deque[Moment | None] = deque([None] * (settings.frames // 2), settings.frames)
         self._scores = np.zeros(0, np.float32)
@@ -91,7 +97,8 @@ def describe(logits: Floats, window: Window, rate: float) -> FeatureRow:
     likeliest but not how sure that is; and, to find pauses by, how much the person moves.
     """
     odds = np.exp(_SHARPNESS * (logits - logits.max()) / max(logits.std(), 1e-6))
-    middle, reach = len(window.joints) // 2, max(round(_REACH_S * rate), 1)
+    middle = len(window.joints) // 2
+    reach = max(round(_REACH_S * rate), 1)
     seen = float(body.present(window.joints[middle]))
     movement, step = _movement(window.joints[max(middle - reach, 0) : middle + reach + 1])
     shares = odds / odds.sum()
@@ -101,7 +108,8 @@ def describe(logits: Floats, window: Window, rate: float) -> FeatureRow:
 def _movement(joints: Floats) -> tuple[float, float]:
     """Returns, each from 0 to 1, how far the liveliest joints range, and whether the middle frame follows a cut."""
     middle = len(joints) // 2
-    pair, joints = joints[middle - 1 : middle + 1], joints[body.present(joints)]
+    pair = joints[middle - 1 : middle + 1]
+    joints = joints[body.present(joints)]
     if len(joints) < 2:
         return 0, 0
     height = float(np.median(body.height(joints)))

@@ -72,7 +72,8 @@ def parse_name(stem: str) -> Name | None:
     """Reads a name such as "Co_S1K1_fC6", "Drink.Fromcan_p04_r03_v11_c02" or "A001_P001_G001_C001"."""
     for data_set, grammar in _GRAMMARS.items():
         if match := re.fullmatch(grammar, stem):
-            groups, subject = match.groupdict(), int(match["subject"])
+            groups = match.groupdict()
+            subject = int(match["subject"])
             split = _SPLITS[data_set].get(subject, "train") if data_set in _SPLITS else "test"
             return Name(data_set, groups.pop("action"), groups | {"subject": str(subject), "split": split})
     return None

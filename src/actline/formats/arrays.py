@@ -57,7 +57,8 @@ def read_features(path: Path, width: int | None = None, *, features_first: bool 
         width: The number of features, which tells the two axes apart.
         features_first: How to read a file of another extractor where the width doesn't tell.
     """
-    values, facts = open_array(path), read_facts(path)
+    values = open_array(path)
+    facts = read_facts(path)
     if values.shape.count(width) == 1:
         features_first = values.shape[0] == width
     values = values.T if features_first and not facts else values

@@ -58,7 +58,8 @@ class AnnotationFile:
         """Tells what the file is made of by its content, and only failing that by its suffix."""
         if is_workbook(self.path):
             return "sheets"
-        start, suffix = self.text[:20_000], self.path.suffix.lower()
+        start = self.text[:20_000]
+        suffix = self.path.suffix.lower()
         if _JSON.match(self.text):
             return "json"
         if _XML.match(self.text):

@@ -18,7 +18,8 @@ _AS_COCO = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 _HIPS_AND_CROWN = [33, 34]
 _MARGIN = 1.25
 # The five points of the face count as one joint. A person needs the support of a few joints inside the picture.
-_SUPPORT_WEIGHTS, _FEWEST_JOINTS = np.array([0.2] * 5 + [1] * 12), 4
+_SUPPORT_WEIGHTS = np.array([0.2] * 5 + [1] * 12)
+_FEWEST_JOINTS = 4
 # A detection is only a hint, which the second network checks, so a weak one is worth following up.
 _MIN_DETECTION, _MIN_PRESENCE = 0.2, 0.5
 # The centres of the detector's anchors: grids of 28, 14 and 7 cells, with 2, 2 and 6 anchors a cell.
@@ -87,7 +88,8 @@ def find_joints(image: Pixels, region: Region) -> Person | None:
 
 def _around(points: NDArray[Any]) -> Region:
     """The upright region of a body, from the middle of its hips and a point on the circle that holds it."""
-    (x, y), (right, down) = points[0].tolist(), (points[1] - points[0]).tolist()
+    x, y = points[0].tolist()
+    right, down = (points[1] - points[0]).tolist()
     return Region(x, y, 2 * _MARGIN * math.hypot(right, down), math.atan2(right, -down))
 
 

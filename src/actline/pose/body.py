@@ -29,7 +29,8 @@ def present(joints: Floats) -> NDArray[np.bool_]:
 
 def bounds(joints: Floats) -> tuple[Floats, Floats]:
     """Returns the top left and bottom right corners of the joints of frames with somebody in them."""
-    points, found = joints[..., :2], joints[..., 2:] > 0
+    points = joints[..., :2]
+    found = joints[..., 2:] > 0
     return np.where(found, points, np.inf).min(-2), np.where(found, points, -np.inf).max(-2)
 
 

@@ -11,7 +11,8 @@ from actline.core.grid import Pixels
 
 def square(x: float, y: float, side: float, angle: float = 0) -> NDArray[np.float64]:
     """Returns the 2×3 map from a square's own coordinates, 0 to 1, to those of the picture that it lies in."""
-    cos, sin = side * math.cos(angle), side * math.sin(angle)
+    cos = side * math.cos(angle)
+    sin = side * math.sin(angle)
     return np.array([[cos, -sin, x - (cos - sin) / 2], [sin, cos, y - (sin + cos) / 2]])
 
 

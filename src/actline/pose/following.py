@@ -19,7 +19,8 @@ from actline.video import Frame, VideoReader, frame_edges, probe
 
 # A model names the version that it was trained with, so each released one stays here.
 TRACKERS: dict[int, Callable[[], PoseTracker]] = {2: PoseTracker}
-FIRST_TRACKER, NEWEST_TRACKER = min(TRACKERS), max(TRACKERS)
+FIRST_TRACKER = min(TRACKERS)
+NEWEST_TRACKER = max(TRACKERS)
 
 
 class Follower:

@@ -38,7 +38,8 @@ class PoseTracker:
     def push(self, image: Pixels) -> list[Floats]:
         """Takes an RGB picture, and returns the joints of the frames that are now settled."""
         person = self._find(image)
-        self._previous, self._frames = image, self._frames + 1
+        self._previous = image
+        self._frames += 1
         if person is not None and person.support >= _SURE:
             self._doubts = 0
             self._look_back(person.region)
@@ -52,7 +53,8 @@ class PoseTracker:
         return [_scaled(*self._doubtful.popleft()) for _ in range(len(self._doubtful))]
 
     def _find(self, image: Pixels) -> Person | None:
-        followed, last = None, self._region
+        followed = None
+        last = self._region
         if last is not None:
             followed = _settle(image, last._replace(x=last.x + self._step[0], y=last.y + self._step[1]), 0.2)
         person = followed
@@ -91,7 +93,8 @@ class PoseTracker:
             image, first = self._doubtful[index]
             if (first and _near(first.region, region, 0.2)) or (person := _settle(image, region, 0.1)) is None:
                 break
-            self._doubtful[index], region = (image, _better(first, person)), person.region
+            self._doubtful[index] = (image, _better(first, person))
+            region = person.region
 
 
 def _better(first: Person | None, second: Person | None) -> Person | None:

@@ -76,8 +76,11 @@ def blur_poses(joints: Floats, rng: Random) -> Floats:
     seen = body.present(joints)
     if not seen.any():
         return joints
-    joints, found, (frames, count, _) = joints.copy(), joints[..., 2] > 0, joints.shape
-    unit, strength = float(np.median(body.height(joints[seen]))), rng.uniform(0.1, 1)
+    joints = joints.copy()
+    found = joints[..., 2] > 0
+    frames, count, _ = joints.shape
+    unit = float(np.median(body.height(joints[seen])))
+    strength = rng.uniform(0.1, 1)
     # A skeleton's own proportions, an error that drifts, and jitter.
     error = rng.normal(0, 0.012, (count, 2)) + strength * 0.012 * _drift(rng, frames, count)
     error += strength * (rng.normal(0, 0.008, error.shape) + rng.normal(0, 0.004, (frames, 1, 2)))

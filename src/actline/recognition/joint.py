@@ -40,7 +40,10 @@ class JointStep:
         settings: ClipSettings,
         runtime: Runtime,
     ) -> None:
-        self.classifier, self.generator, self.settings, self.runtime = classifier, generator, settings, runtime
+        self.classifier = classifier
+        self.generator = generator
+        self.settings = settings
+        self.runtime = runtime
         self.judge = copy.deepcopy(classifier).eval().requires_grad_(False)
         self.domains = domains.eval().requires_grad_(False)
         self.codes = [MODALITIES.index(name) for name in settings.modalities]
@@ -78,7 +81,8 @@ class JointStep:
         Each loss is taken back only as far as the novel frames, and freed; their sum then goes through the generator
         once. So only a few frames' cycle is in memory at a time.
         """
-        settings, (count, _, length) = self.settings, clips.shape[:3]
+        settings = self.settings
+        count, _, length = clips.shape[:3]
         sources = split_frames(clips, settings.modalities)
         with self.runtime.autocast():
             generated = self._generate(sources)
@@ -98,7 +102,8 @@ class JointStep:
         with self.runtime.autocast():
             before, after = (self._embed([frames[chosen] for frames in side], count) for side in (sources, novel))
             classes = F.cross_entropy(self.judge(fused), labels)
-        new, diverse = novelty(before, after), diversity(after)
+        new = novelty(before, after)
+        diverse = diversity(after)
         (settings.class_weight * classes - settings.distance_weight * (new + diverse)).backward()
 
         for frames, leaf in zip(generated, novel, strict=True):

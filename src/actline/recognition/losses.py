@@ -14,7 +14,8 @@ def sinkhorn(first: Tensor, second: Tensor) -> Tensor:
     The entropy has a weight of 1 in the plan and is not added to the cost. Gradients pass through the iterations.
     """
     cost = 1 - F.normalize(first, dim=-1) @ F.normalize(second, dim=-1).mT
-    kernel, (rows, columns) = torch.exp(-cost), cost.shape[-2:]
+    kernel = torch.exp(-cost)
+    rows, columns = cost.shape[-2:]
     u = torch.full_like(cost[..., :1], 1 / rows)
     for _ in range(_ITERATIONS):
         v = 1 / (columns * kernel.mT @ u)

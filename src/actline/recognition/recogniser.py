@@ -46,7 +46,9 @@ class Recogniser:
     """
 
     def __init__(self, labels: Sequence[str], settings: ClipSettings, runtime: Runtime) -> None:
-        self.labels, self.settings, self.runtime = list(labels), settings, runtime
+        self.labels = list(labels)
+        self.settings = settings
+        self.runtime = runtime
         self.tracker = NEWEST_TRACKER
         self.videos: frozenset[str] = frozenset()  # the `video_mark` of each clip that it learned from
         self.network = S3D(
@@ -60,7 +62,8 @@ class Recogniser:
     @classmethod
     def load(cls, folder: PathLike, device: str = "auto") -> "Recogniser":
         """Opens a model folder. It predicts in float32, so that every machine gives the same answer."""
-        card, runtime = read_card(folder, KIND), Runtime(choose_device(device))
+        card = read_card(folder, KIND)
+        runtime = Runtime(choose_device(device))
         try:
             recogniser = cls(card["labels"], ClipSettings.of(card["settings"]), runtime)
         except (KeyError, TypeError, AttributeError, ActlineError) as error:
@@ -131,7 +134,8 @@ class Recogniser:
         """Returns `(windows, classes)`, in evaluation mode."""
         self.network.eval()
         warps = [_AS_IS, _MIRRORED] if self.settings.test_windows == "all" else [_AS_IS]
-        clips, rows = (render(window, self.settings, warp) for window in windows for warp in warps), []
+        clips = (render(window, self.settings, warp) for window in windows for warp in warps)
+        rows = []
         while batch := list(itertools.islice(clips, _BATCH)):
             with self.runtime.autocast():
                 rows.append(self.network(to_tensor(batch, self.runtime.device)))

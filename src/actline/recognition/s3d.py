@@ -51,7 +51,8 @@ class S3D(nn.Module):
             for widths in stage[:kept]:
                 layers.append(block := _Block(features, *map(scaled, widths)))
                 features = block.channels
-        self.body, self.head = nn.Sequential(*layers), nn.Linear(features, classes)
+        self.body = nn.Sequential(*layers)
+        self.head = nn.Linear(features, classes)
         for module in self.modules():
             if isinstance(module, nn.BatchNorm3d):
                 module.momentum = momentum
@@ -66,9 +67,11 @@ class _Block(nn.Module):
 
     def __init__(self, inputs: int, plain: int, in1: int, out1: int, in2: int, out2: int, pooled: int) -> None:
         super().__init__()
-        self.channels, self.parts = plain + out1 + out2 + pooled, [plain, in1, in2]
+        self.channels = plain + out1 + out2 + pooled
+        self.parts = [plain, in1, in2]
         self.pointwise = _convolution(inputs, sum(self.parts))
-        self.first, self.second = _separable(in1, out1, 3), _separable(in2, out2, 3)
+        self.first = _separable(in1, out1, 3)
+        self.second = _separable(in2, out2, 3)
         self.pooled = nn.Sequential(nn.MaxPool3d(3, 1, 1), _convolution(inputs, pooled))
 
     def forward(self, x: Tensor) -> Tensor:

@@ -51,7 +51,9 @@ class Samples:
     """Random windows of the training videos."""
 
     def __init__(self, examples: Sequence[LabelledFootage], settings: ClipSettings, runtime: Runtime) -> None:
-        self.settings, self.device, self.dtype = settings, runtime.device, runtime.dtype
+        self.settings = settings
+        self.device = runtime.device
+        self.dtype = runtime.dtype
         self.chunks = [(example, chunk) for example in examples for chunk in chunks(example.footage.length, settings)]
 
     def plan(self, rng: Random, batch_size: int) -> list[Indices]:
@@ -67,7 +69,9 @@ class Samples:
 
     def batch(self, indices: Indices, rng: Random, *, joint: bool = False) -> ClipBatch:
         """Renders a batch. In the `joint` stage the generator needs the hidden modalities too."""
-        settings, clips, shown = self.settings, [], []
+        settings = self.settings
+        clips = []
+        shown = []
         for index in indices:
             names = list(settings.modalities)
             if settings.augmentation == "transfer":
@@ -79,7 +83,8 @@ class Samples:
         return ClipBatch(to_tensor(clips, self.device, torch.float32 if joint else self.dtype), labels, mask)
 
     def _render(self, index: int, names: Sequence[str], rng: Random, joint: bool) -> Pixels:
-        settings, ((footage, _), chunk) = self.settings, self.chunks[index]
+        settings = self.settings
+        (footage, _), chunk = self.chunks[index]
         if settings.augmentation == "paper":
             start = chunk.start + int(rng.integers(max(len(chunk) - settings.frames, 0) + 1))
             window = footage.window(range(start, start + settings.frames))
@@ -102,7 +107,8 @@ def _varied_frames(chunk: range, length: int, count: int, rng: Random) -> Indice
     """Returns a window's frames at a random speed. Now and then one end is blank, as when somebody walks in."""
     offsets = np.arange(count) * np.exp(rng.normal(0, 0.12))
     last = length - 1 - offsets[-1]
-    earliest, latest = max(chunk.start - count / 2, 0), min(chunk.stop - count / 2, last)
+    earliest = max(chunk.start - count / 2, 0)
+    latest = min(chunk.stop - count / 2, last)
     start = rng.uniform(min(earliest, latest), latest) if last > 0 else rng.uniform(last, 0)
     frames = np.rint(start + offsets).astype(np.intp)
     if rng.random() < 0.15:

@@ -71,7 +71,9 @@ class _ClassifierStage(_Stage):
         rates: Sequence[tuple[nn.Module, float]],
     ) -> None:
         super().__init__(recogniser.settings, recogniser.runtime, rates)
-        self.recogniser, self.samples, self.validation = recogniser, samples, validation
+        self.recogniser = recogniser
+        self.samples = samples
+        self.validation = validation
         self.best = _Best(recogniser.network)
         self.networks.add_module("best", self.best)
 
@@ -132,7 +134,8 @@ class DomainStage(_Stage):
         return list(rng.integers(len(self.footage), size=(math.ceil(self.settings.domain_steps / self.epochs), 1)))
 
     def step(self, batch: Indices, rng: Random) -> Tensor:
-        footage, count = self.footage[batch[0]], self.settings.frames
+        footage = self.footage[batch[0]]
+        count = self.settings.frames
         start = rng.integers(max(footage.length - count, 0) + 1)
         clip = render(footage.window(np.arange(start, start + count) % footage.length), self.framing)
         frames = torch.cat(split_frames(to_tensor([clip], self.runtime.device), MODALITIES))
@@ -158,7 +161,8 @@ class WarmUpStage(_Stage):
         return list(rng.integers(len(self.samples.chunks), size=(self.settings.generator_warm_up, 2)))
 
     def step(self, batch: Indices, rng: Random) -> Tensor:
-        clips, names = self.samples.batch(batch, rng, joint=True).clips[:, :, ::3], self.settings.modalities
+        clips = self.samples.batch(batch, rng, joint=True).clips[:, :, ::3]
+        names = self.settings.modalities
         loss = torch.zeros((), device=clips.device)
         for frames, name in zip(split_frames(clips, names), names, strict=True):
             with self.runtime.autocast():

@@ -49,7 +49,8 @@ def ink_on(hexadecimal: str) -> str:
 def _further() -> list[str]:
     """Returns a hundred more colours, each as far as it can be from all those before it, and none of them grey."""
     candidates = np.array([rgb for rgb in itertools.product(_LEVELS, repeat=3) if max(rgb) - min(rgb) > 40])
-    chosen, nearest = list(_FIRST), np.full(len(candidates), np.inf)
+    chosen = list(_FIRST)
+    nearest = np.full(len(candidates), np.inf)
     for index in range(len(_FIRST) + 100):
         if index == len(chosen):
             chosen.append("#" + bytes(candidates[nearest.argmax()].tolist()).hex())

@@ -46,15 +46,19 @@ class _Band:
     """The action's name above a bar for each track."""
 
     def __init__(self, timeline: Timeline, width: int, height: int, duration: float) -> None:
-        self.width, self.height, self.scale = width, height, width / duration
+        self.width = width
+        self.height = height
+        self.scale = width / duration
         self.colours = label_colours(timeline.labels)
         self.caption = functools.lru_cache(32)(self._caption)
-        tracks, lane = timeline.tracks or [""], max(4, height // 2 // max(1, len(timeline.tracks)))
+        tracks = timeline.tracks or [""]
+        lane = max(4, height // 2 // max(1, len(timeline.tracks)))
         self.bar = np.full((lane * len(tracks), width, 3), to_rgb(self.colours[BACKGROUND]), np.uint8)
         self.edges = sorted({time for s in timeline for time in (s.start, s.end)})
         self.active: list[list[Segment]] = [[] for _ in range(len(self.edges) + 1)]
         for s in (s for s in timeline if s.label != BACKGROUND):
-            top, left = lane * tracks.index(s.track), int(s.start * self.scale)
+            top = lane * tracks.index(s.track)
+            left = int(s.start * self.scale)
             self.bar[top : top + lane, left : max(left + 1, round(s.end * self.scale))] = to_rgb(self.colours[s.label])
             for i in range(bisect.bisect(self.edges, s.start), bisect.bisect(self.edges, s.end)):
                 self.active[i].append(s)
@@ -63,13 +67,15 @@ class _Band:
         """Returns the band for a frame, which takes the label of its centre."""
         labels = [s.label for s in self.active[bisect.bisect(self.edges, time_s + step_s / 2)]]
         image = np.concatenate([self.caption(*dict.fromkeys(labels or [BACKGROUND])), self.bar])
-        x, half = int(time_s * self.scale), max(1, self.height // 20)
+        x = int(time_s * self.scale)
+        half = max(1, self.height // 20)
         image[self.height :, max(0, x - 2 * half) : x + 2 * half] = 255
         image[self.height :, max(0, x - half) : x + half] = 0
         return image
 
     def _caption(self, *labels: str) -> NDArray[np.uint8]:
-        text, colour = " ".join(" + ".join(labels).split())[:200], self.colours[labels[0]]
+        text = " ".join(" + ".join(labels).split())[:200]
+        colour = self.colours[labels[0]]
         # The whole text in one font keeps the shaping of joined scripts; failing that, each letter finds its own.
         fonts = [_font_for(text) or _font_for(letter) for letter in text]
         if not all(fonts):
@@ -82,7 +88,8 @@ class _Band:
         size, margin = self.height * 0.62, self.height / 4
         length = sum(ImageFont.truetype(font, size).getlength(run) for font, run in pieces)
         size = max(6, size * min(1, (self.width - 2 * margin) / max(length, 1)))
-        image, x = Image.new("RGB", (self.width, self.height), colour), margin
+        image = Image.new("RGB", (self.width, self.height), colour)
+        x = margin
         for file, run in pieces:
             font = ImageFont.truetype(file, size)
             ImageDraw.Draw(image).text((x, self.height / 2 + 0.36 * size), run, ink_on(colour), font, anchor="ls")

@@ -64,12 +64,15 @@ def write_timeline_png(
 def _draw(axes: "Axes", chart: Chart, colours: dict[str, str]) -> None:
     from matplotlib.collections import PolyCollection
 
-    extent, lanes, confident = chart.extent or 1, chart.lanes(), chart.confident()
+    extent = chart.extent or 1
+    lanes = chart.lanes()
+    confident = chart.confident()
     rows = len(lanes) + bool(confident)
 
     def box(segment: Segment, row: int, share: float = 1) -> list[tuple[float, float]]:
         # A point event, or a segment under a pixel wide, still shows.
-        end, bottom = max(segment.end, segment.start + extent / (1500 if segment.duration else 400)), row + 0.92
+        end = max(segment.end, segment.start + extent / (1500 if segment.duration else 400))
+        bottom = row + 0.92
         top = bottom - 0.84 * share
         return [(segment.start, top), (end, top), (end, bottom), (segment.start, bottom)]
 

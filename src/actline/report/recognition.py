@@ -22,7 +22,8 @@ _PICTURES, _MISTAKES = 8, 200
 def write_recognition_report(path: PathLike, evaluation: Evaluation, domains: Sequence["Domain"], title: str) -> None:
     """Writes one self-contained page."""
     everything = np.concatenate([domain.points for domain in domains]) if domains else np.zeros((1, 2))
-    low, span = everything.min(0), np.maximum(np.ptp(everything, axis=0), 1e-6)
+    low = everything.min(0)
+    span = np.maximum(np.ptp(everything, axis=0), 1e-6)
     shown = [
         {
             "name": f"{'novel' if domain.novel else 'source'} {domain.modality}",

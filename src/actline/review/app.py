@@ -71,7 +71,8 @@ def _routes(store: Store, learner: Learner, copies: Jobs) -> Blueprint:
         return name if name in store.videos else abort(404, "That video is not under review.")
 
     def copy() -> Job:
-        path, convert = store.videos[video()], "convert" in request.args
+        path = store.videos[video()]
+        convert = "convert" in request.args
 
         def prepare() -> Path:
             frame_times(ready := playable(path, convert=convert))

@@ -31,7 +31,8 @@ class Job:
     _stop: threading.Event = field(default_factory=threading.Event)
 
     def status(self) -> dict[str, Any]:
-        seconds, gained = time.monotonic() - self._since[0], (self.share or 0) - self._since[1]
+        seconds = time.monotonic() - self._since[0]
+        gained = (self.share or 0) - self._since[1]
         known = self.state == "running" and seconds > 2 and gained > 0
         left = round(seconds * (1 - (self.share or 0)) / gained) if known else None
         return {"state": self.state, "text": self.text, "share": self.share, "seconds_left": left}
@@ -44,14 +45,17 @@ class Job:
         try:
             with listening(self._report):
                 self.result = work()
-            self.text, self.state = self.result if isinstance(self.result, str) else "", "done"
+            self.text = self.result if isinstance(self.result, str) else ""
+            self.state = "done"
         except _Cancelled:
             self.state = "cancelled"
         except (ActlineError, OSError) as error:
-            self.text, self.state = str(error), "failed"
+            self.text = str(error)
+            self.state = "failed"
         except Exception as error:  # the page must not wait for ever
             log.exception("%s failed.", self.text)
-            self.text, self.state = f"{type(error).__name__}: {error}", "failed"
+            self.text = f"{type(error).__name__}: {error}"
+            self.state = "failed"
 
     def _report(self, description: str, done: float, total: float | None) -> None:
         if self._stop.is_set():
@@ -59,7 +63,8 @@ class Job:
         share = min(done / total, 1) if total else None
         if description != self.text or (share or 0) < (self.share or 0):
             self._since = time.monotonic(), share or 0
-        self.text, self.share = description, share
+        self.text = description
+        self.share = share
 
 
 class Jobs:

@@ -46,8 +46,12 @@ class Learner:
     """
 
     def __init__(self, store: Store, data: Path, model: Path | None, settings: Mapping[str, Any]) -> None:
-        self._store, self._data, self._settings = store, data, settings
-        self._predictions, self._trainings, self._attempts = Jobs(at_once=1), Jobs(at_once=1), itertools.count()
+        self._store = store
+        self._data = data
+        self._settings = settings
+        self._predictions = Jobs(at_once=1)
+        self._trainings = Jobs(at_once=1)
+        self._attempts = itertools.count()
         self._loaded: dict[Path, Segmenter] = {}
         self._loading = threading.Lock()
         self.training: Job | None = None
@@ -97,13 +101,15 @@ class Learner:
 
     def _train(self) -> str:
         self._check_labels()
-        store, old = self._store, self._segmenter(self.model) if self.model else None
+        store = self._store
+        old = self._segmenter(self.model) if self.model else None
         recipe = old.recipe() if old else {}
         if "encoder" in self._settings:
             recipe.pop("rate", None)
         numbers = (path.name.removeprefix(_PREFIX) for path in (store.folder / MODELS).glob(f"{_PREFIX}*"))
         name = f"{_PREFIX}{max(map(int, filter(str.isdecimal, numbers)), default=0) + 1}"
-        folder, settings = store.folder / MODELS / name, {**recipe, **self._settings}
+        folder = store.folder / MODELS / name
+        settings = {**recipe, **self._settings}
         settings |= {"track": store.track, "unlabelled": "background"}  # as the page shows it
         try:
             new = train(self._data, folder, labels=store.folder / LABELS, **settings)
@@ -119,7 +125,8 @@ class Learner:
 
     def _check_labels(self) -> None:
         """Says what stands in the way of training in the page's terms, which are videos and times."""
-        labelled, problems = False, []
+        labelled = False
+        problems = []
         for name in self._store.videos:
             own, _ = by_source((self._store.stored(name) or Timeline()).only(self._store.track))
             labelled |= any(segment.duration for segment in own)

@@ -123,7 +123,8 @@ def _copied(source: InputContainer, stream: Any, target: Any) -> Iterator[av.Pac
     for packet in filter(None, packets(source, stream)):
         if packet.pts is None:
             raise ValueError("The packets have no timestamps.")
-        packet.pts, packet.dts = packet.pts - shift, None if packet.dts is None else packet.dts - shift
+        packet.pts = packet.pts - shift
+        packet.dts = None if packet.dts is None else packet.dts - shift
         packet.stream = target
         yield packet
 

@@ -69,10 +69,12 @@ def serving(
     **settings: Unpack[ReviewKeywords],
 ) -> Iterator[str]:
     """Serves the review page in the background while the block runs, and yields its address. See `review`."""
-    options, path = ReviewOptions.of(settings), Path(videos)
+    options = ReviewOptions.of(settings)
+    path = Path(videos)
     overlaps = {"overlaps": options.overlaps} if options.overlaps else {}
     training = TrainOptions.of(read_config(config), options.retraining.given(), overlaps).given()
-    files, data = find_videos(path), path if path.is_dir() else path.parent
+    files = find_videos(path)
+    data = path if path.is_dir() else path.parent
     given = find_given(Path(labels) if labels else None, data, files, options.reading, options.unlabelled)
     if model:
         check_model(Path(model))
@@ -87,7 +89,8 @@ def serving(
         copies = stack.enter_context(closing(Jobs(at_once=3)))
         # The same key and port after a restart let an open tab save the edits that it still holds.
         key = cached("review", ["key", str(store.folder.resolve())], ".txt", _write_key).read_text()
-        app, port = make_app(store, learner, copies, key), listener.getsockname()[1]
+        app = make_app(store, learner, copies, key)
+        port = listener.getsockname()[1]
         server = make_server(HOST, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno())
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         stack.callback(server.shutdown)

@@ -45,7 +45,8 @@ class Store:
     """
 
     def __init__(self, folder: Path, videos: Mapping[str, Path]) -> None:
-        self.folder, self.videos = folder, videos
+        self.folder = folder
+        self.videos = videos
         self.track = ""
         self.summaries = {name: Summary() for name in videos}
         self._recent: dict[str, Timeline] = {}
@@ -74,9 +75,11 @@ class Store:
 
     def take_in(self, given: Mapping[str, Timeline]) -> None:
         """Copies the user's labels in. Changes in them are followed, except for a video that was edited here."""
-        copied, kept = dict(self.noted("copied") or {}), []
+        copied = dict(self.noted("copied") or {})
+        kept = []
         for name, timeline in given.items():
-            stored, digest = self.stored(name), _digest(timeline)
+            stored = self.stored(name)
+            digest = _digest(timeline)
             if stored is not None and digest in (copied.get(name), _digest(stored)):
                 continue
             if stored is None or _digest(stored) == copied.get(name, _digest(Timeline())):
@@ -96,7 +99,8 @@ class Store:
     def survey(self, track: str | None) -> None:
         """Reads every stored video's labels and progress, and settles the track: the one asked for, or as before."""
         stored = {name: timeline for name in self.videos if (timeline := self.stored(name)) is not None}
-        labels, sizes = set[str](), Counter[str]()
+        labels: set[str] = set()
+        sizes = Counter[str]()
         for timeline in stored.values():
             labels.update(timeline.labels)
             sizes.update(s.track for s in by_source(timeline)[0] if s.duration)

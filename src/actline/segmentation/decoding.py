@@ -32,7 +32,8 @@ class Viterbi:
     """
 
     def __init__(self, costs: Floats, lag: int | None = None) -> None:
-        self._into, self._lag = np.ascontiguousarray(-costs.T), lag
+        self._into = np.ascontiguousarray(-costs.T)
+        self._lag = lag
         self._labels = np.arange(len(costs))
         self._score: Floats | None = None
         self._came_from: deque[NDArray[np.intp]] = deque()
@@ -42,7 +43,8 @@ class Viterbi:
         settled = []
         for row in log_probabilities:
             if self._score is None:
-                came_from, score = self._labels, row.astype(np.float64)
+                came_from = self._labels
+                score = row.astype(np.float64)
             else:
                 options = self._into + self._score
                 came_from = options.argmax(1)
@@ -60,7 +62,8 @@ class Viterbi:
 
     def finish(self) -> list[int]:
         """Returns the labels of the remaining rows."""
-        label, labels = 0 if self._score is None else int(self._score.argmax()), []
+        label = 0 if self._score is None else int(self._score.argmax())
+        labels = []
         while self._came_from:
             labels.append(label)
             label = int(self._came_from.pop()[label])
@@ -69,7 +72,8 @@ class Viterbi:
 
 def boundaries(log_probabilities: Floats, labels: NDArray[np.intp], starts: NDArray[np.intp]) -> NDArray[np.float64]:
     """Places each change of label, in rows, where the two labels' probabilities cross between the rows' middles."""
-    old, new = labels[starts - 1], labels[starts]
+    old = labels[starts - 1]
+    new = labels[starts]
     before = np.maximum(log_probabilities[starts - 1, old] - log_probabilities[starts - 1, new], 0) + 1e-6
     after = np.maximum(log_probabilities[starts, new] - log_probabilities[starts, old], 0) + 1e-6
     return starts - 0.5 + before / (before + after)

@@ -50,7 +50,8 @@ class Excerpts:
 
     def _places(self, video: range, rng: np.random.Generator) -> NDArray[np.int64]:
         """Picks an excerpt's rows at a random speed. When a video runs out, or at a random cut, another follows."""
-        pieces, needed = [], self.length
+        pieces = []
+        needed = self.length
         while needed:
             step = self._step(rng)
             count = min(needed, max(1, int(len(video) / step)))

@@ -56,7 +56,8 @@ class Inputs:
         """Returns a source's features, having checked that they are the kind that the model knows."""
         name = "The array"
         if isinstance(source, str | os.PathLike):
-            name, path = str(source), Path(source)
+            name = str(source)
+            path = Path(source)
             if path.suffix.lower() not in FEATURE_SUFFIXES:
                 (path,) = feature_files(path, [self.encoder], self.rate)
             source = read_features(path, self.width, features_first=self.features_first)

@@ -35,7 +35,9 @@ def _onednn_linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 @functools.cache
 def _onednn_works() -> bool:
     """PyTorch keeps that product private, so it is used only if it is there and gives a known result."""
-    x, weight, bias = torch.arange(6.0).view(1, 2, 3), torch.arange(12.0).view(4, 3), torch.arange(4.0)
+    x = torch.arange(6.0).view(1, 2, 3)
+    weight = torch.arange(12.0).view(4, 3)
+    bias = torch.arange(4.0)
     try:
         return torch.equal(_onednn_linear(x, weight, bias), F.linear(x, weight, bias))
     except (AttributeError, RuntimeError, TypeError):
@@ -46,9 +48,11 @@ class Neighbourhood:
     """Which frames a layer joins: `order` of them, `dilation` apart, around a frame or, if causal, ending at it."""
 
     def __init__(self, *, order: int, dilation: int, causal: bool) -> None:
-        self.order, self.dilation = order, dilation
+        self.order = order
+        self.dilation = dilation
         self.centre = order - 1 if causal else order // 2
-        self.before, self.after = self.centre * dilation, (order - 1 - self.centre) * dilation
+        self.before = self.centre * dilation
+        self.after = (order - 1 - self.centre) * dilation
 
     def pad(self, x: Tensor, dim: int, name: str, past: Past | None) -> Tensor:
         """Extends the time axis, `dim` from the end, with zeros; in a stream, with what `name` held before."""
@@ -70,7 +74,8 @@ class ResidualLayer(nn.Module):
 
     def __init__(self, *, width: int, around: Neighbourhood, dropout: float) -> None:
         super().__init__()
-        self.around, self.dropout = around, dropout
+        self.around = around
+        self.dropout = dropout
         self.out = Linear(width, width)
 
     def forward(self, h: Tensor, mask: Tensor | None = None, past: Past | None = None) -> Tensor:
@@ -83,7 +88,8 @@ class ResidualLayer(nn.Module):
         """
         if mask is not None:
             h = h * mask.unsqueeze(-1)
-        around, padded = self.around, self.around.pad(h, -2, "h", past)
+        around = self.around
+        padded = self.around.pad(h, -2, "h", past)
         taps = [h if j == around.centre else around.tap(padded, j, -2) for j in range(around.order)]
         return _add_dropped(h, self.out(self.gather(taps, mask, past)), self.dropout if self.training else 0)
 
@@ -121,7 +127,8 @@ class GraphLayer(ResidualLayer):
         self.authors_softmax = authors_softmax
         self.graphs = nn.ModuleDict({graph: Linear(width, width) for graph in graphs})
         if "learned" in graphs:
-            entries, bound = around.order ** (2 if authors_softmax else 1), (around.order * width) ** -0.5
+            entries = around.order ** (2 if authors_softmax else 1)
+            bound = (around.order * width) ** -0.5
             self.edge_weight = nn.Parameter(torch.empty(around.order * entries, width).uniform_(-bound, bound))
             self.edge_bias = nn.Parameter(torch.empty(entries, 1, 1).uniform_(-bound, bound))
 
@@ -137,7 +144,8 @@ class GraphLayer(ResidualLayer):
         return sum(results[1:], results[0])
 
     def _similarity(self, taps: list[Tensor], mask: Tensor | None, past: Past | None) -> Tensor:
-        around, h = self.around, taps[self.around.centre]
+        around = self.around
+        h = taps[self.around.centre]
         own = (h * h).sum(-1).clamp_min(_SMALLEST_SQUARED_NORM).rsqrt()
         scales = around.pad(own, -1, "scale", past)
         earlier = [(h * taps[j]).sum(-1) * own * around.tap(scales, j, -1) for j in range(around.centre)]

@@ -40,7 +40,8 @@ class Model(nn.Module):
     @torch.inference_mode()
     def log_probabilities(self, values: NDArray[np.floating]) -> Floats:
         """Returns `(rows, classes)` for `(frames, features)` of any length, in bounded memory."""
-        stride, count = self.rows.stride, -(-len(values) // self.rows.stride)
+        stride = self.rows.stride
+        count = -(-len(values) // self.rows.stride)
         reach, window = (0, count) if self.network.reach is None else (self.network.reach, WINDOW)
         result = np.empty((count, len(self.costs)), np.float32)
         for start in range(0, count, window):

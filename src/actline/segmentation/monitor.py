@@ -18,13 +18,15 @@ class Monitor:
     """Segments each stretch that was seen as a video of its own, and marks the time between them."""
 
     def __init__(self, segmenter: Segmenter) -> None:
-        self._segmenter, self._encoder = segmenter, segmenter.inputs.encoder
+        self._segmenter = segmenter
+        self._encoder = segmenter.inputs.encoder
         self._rate = segmenter.rate or self._encoder.rate
         self._stream: Stream | None = segmenter.stream()
         self._first_row = self._next_row = 0
 
     def watch(self, source: str, reconnect_s: float) -> Iterator[Segment]:
-        encoder, failure = self._encoder, None
+        encoder = self._encoder
+        failure = None
         feed = Feed(source, rate=self._rate, short_side=encoder.short_side, grey=encoder.grey, reconnect_s=reconnect_s)
         try:
             for seen in feed:
@@ -34,7 +36,8 @@ class Monitor:
                 row, frame = seen
                 if self._stream is None:
                     yield from self._gap_until(row)
-                    self._stream, self._first_row = self._segmenter.stream(), row
+                    self._stream = self._segmenter.stream()
+                    self._first_row = row
                 self._next_row = row + 1
                 yield from self._shifted(self._stream.push(frame))
         except KeyboardInterrupt:
@@ -46,13 +49,15 @@ class Monitor:
             raise failure
 
     def _finish(self) -> list[Segment]:
-        stream, self._stream = self._stream, None
+        stream = self._stream
+        self._stream = None
         return self._shifted(stream.finish()) if stream else []
 
     def _gap_until(self, row: int) -> list[Segment]:
         if row <= self._next_row:
             return []
-        start, end = self._seconds(self._next_row), self._seconds(row)
+        start = self._seconds(self._next_row)
+        end = self._seconds(row)
         log.warning("The time from %.1f s to %.1f s was not seen, and is marked %s.", start, end, UNLABELLED)
         return [Segment(start, end, UNLABELLED, source=MODEL_SOURCE)]
 

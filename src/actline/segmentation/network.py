@@ -73,7 +73,9 @@ class Network(nn.Module):
             exchange: `(videos, frames)`: an order of frames. A copy in that order goes through beside each video.
             past: For streaming a causal network; see `Past`.
         """
-        videos, classes, exchanged = x.shape[0], list[Tensor](), list[Tensor]()
+        videos = x.shape[0]
+        classes: list[Tensor] = []
+        exchanged: list[Tensor] = []
         stage: Stage
         for stage in self.stages:  # type: ignore[assignment]
             h = stage.embed(self.by_head(torch.softmax, classes[-1]) if classes else x)

@@ -39,7 +39,8 @@ class Pool:
     """
 
     def __init__(self, examples: Sequence[Example], rows: RowMaker, step: int, folder: Path | None = None) -> None:
-        self._step, self._middle = step, rows.span // 2
+        self._step = step
+        self._middle = rows.span // 2
         labels = []
         with naming_a_full_disk(folder or tempfile.gettempdir()), tempfile.TemporaryFile(dir=folder) as file:
             for example in examples:

@@ -20,7 +20,8 @@ class RowMaker(nn.Module):
 
     def __init__(self, *, features: int, stride: int, standardise: bool) -> None:
         super().__init__()
-        self.stride, self.standardise = stride, standardise
+        self.stride = stride
+        self.standardise = standardise
         self.span = stride if standardise else 1
         self.register_buffer("mean", torch.zeros(features))
         self.register_buffer("scale", torch.ones(features))
@@ -46,11 +47,13 @@ class RowMaker(nn.Module):
 
     def measure(self, videos: Iterable[NDArray[np.floating]]) -> None:
         """Takes each feature's mean and standard deviation from the training videos."""
-        count, sums = 0, torch.zeros(2, len(self.mean), dtype=torch.float64)
+        count = 0
+        sums = torch.zeros(2, len(self.mean), dtype=torch.float64)
         for values in videos:
             for piece in np.array_split(values, values.size // _NUMBERS_AT_ONCE + 1):
                 frames = as_tensor(piece).double()
-                count, sums = count + len(frames), sums + torch.stack([frames.sum(0), frames.square().sum(0)])
+                count = count + len(frames)
+                sums = sums + torch.stack([frames.sum(0), frames.square().sum(0)])
         mean, square = sums / count
         spread = (square - mean.square()).clamp_min(0).sqrt()
         self.mean.copy_(mean)

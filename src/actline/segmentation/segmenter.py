@@ -97,7 +97,8 @@ class Segmenter:
             Segments that cover the whole video, background included, each with a confidence.
         """
         features = self.inputs.read(source, fps)
-        rate, frames = features.rate, len(features)
+        rate = features.rate
+        frames = len(features)
         end = frames if rate is None else round(features.duration or to_seconds(frames, rate), 6)
         segments = []
         for span in self.model.spans(self.model.log_probabilities(features.values), frames):
@@ -117,7 +118,8 @@ class Segmenter:
 
     def save(self, folder: PathLike) -> None:
         """Writes a self-contained model folder, replacing the model that is there."""
-        inputs, kept = self.inputs, Path(folder, ENCODER_FOLDER)
+        inputs = self.inputs
+        kept = Path(folder, ENCODER_FOLDER)
         if inputs.folder and inputs.folder.resolve() != kept.resolve():
             check_encoder_folder(Path(folder))
             with atomic(kept) as temporary:

@@ -24,18 +24,24 @@ class SegmentationTask(Task):
         self, network: Network, source: WholeVideos | Excerpts, recipe: Recipe, runtime: Runtime, epochs: int
     ) -> None:
         self.networks = network.to(runtime.device).train()
-        self.source, self.recipe, self.runtime, self.epochs = source, recipe, runtime, epochs
+        self.source = source
+        self.recipe = recipe
+        self.runtime = runtime
+        self.epochs = epochs
         self.schedule = _ANNEALING if recipe.anneal else None
         rate, decay = recipe.learning_rate, recipe.weight_decay
         self.optimisers = [torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)]
 
     def batches(self, rng: np.random.Generator) -> list[list[range]]:
-        parts, size = [self.source.parts[i] for i in rng.permutation(len(self.source.parts))], self.recipe.batch_size
+        parts = [self.source.parts[i] for i in rng.permutation(len(self.source.parts))]
+        size = self.recipe.batch_size
         return [parts[i : i + size] for i in range(0, len(parts), size)]
 
     def step(self, batch: list[range], rng: np.random.Generator) -> Tensor:
         rows, labels, lengths = self.source.draw(batch, rng)
-        frames, mask, exchange = labels.shape[1], None, None
+        frames = labels.shape[1]
+        mask = None
+        exchange = None
         if min(lengths) < frames:
             mask = self._send(torch.arange(frames) < torch.tensor(lengths)[:, None])
         if self.recipe.self_supervision:

@@ -68,7 +68,8 @@ def aim(view: Viewpoint, pose: Pose, size: tuple[int, int], fps: float, rng: np.
     ahead = -np.array([np.sin(view.azimuth), 0, np.cos(view.azimuth)])
     forward = ahead * np.cos(view.elevation) - m.UP * np.sin(view.elevation)
     right = np.cross(ahead, m.UP)
-    focal, corner = view.lens * min(size), np.array(size) - 1
+    focal = view.lens * min(size)
+    corner = np.array(size) - 1
     matrix = np.array([[focal, 0, corner[0] / 2], [0, focal, corner[1] / 2], [0, 0, 1]])
     matrix = matrix @ np.stack([right, np.cross(forward, right), forward])
 
@@ -80,7 +81,8 @@ def aim(view: Viewpoint, pose: Pose, size: tuple[int, int], fps: float, rng: np.
     wrists = pose.pair("wrist")
     tips = [pose.head[:, None] + m.UP * 0.14, wrists + 0.65 * (wrists - pose.pair("elbow"))]
     outline = np.concatenate([pose.points, *tips], 1)
-    wanted, placing = _PERSON_M * view.lens / view.size, rng.uniform(-1, 1, 2) * (not view.centred)
+    wanted = _PERSON_M * view.lens / view.size
+    placing = rng.uniform(-1, 1, 2) * (not view.centred)
 
     for follow in np.linspace(view.follow, 1, 5):
         travel = path * follow + wander

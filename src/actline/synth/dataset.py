@@ -69,10 +69,12 @@ def synthesise(motions: PathLike, out: PathLike, **settings: Unpack[SynthKeyword
     stems = _stems(list(spans))
     if chosen.recordings:
         names = [f"recording_{number:04}" for number in range(chosen.recordings)]
-        header, videos = ["video", "start", "end", "label"], _recordings(names, spans, chosen)
+        header = ["video", "start", "end", "label"]
+        videos = _recordings(names, spans, chosen)
     else:
         names = [f"{stems[label]}_{number:04}" for label in spans for number in range(chosen.per_class)]
-        header, videos = ["video", "label", "performer", "take"], _clips(names, spans, chosen)
+        header = ["video", "label", "performer", "take"]
+        videos = _clips(names, spans, chosen)
     recipe = _recipe(spans, chosen)
     _claim(folder, recipe, names, overwrite=chosen.replacing.overwrite)
     missing = {name for name in names if not all(path.exists() for path in _files(folder, name))}
@@ -104,7 +106,8 @@ def _clips(names: Sequence[str], spans: _Spans, settings: SynthSettings) -> Iter
     for label, of_label in spans.items():
         turns = takes_in_turn(of_label, seeded(settings.seed, label))
         for number in range(settings.per_class):
-            span, rng = next(turns), seeded(settings.seed, label, number)
+            span = next(turns)
+            rng = seeded(settings.seed, label, number)
             yield _Video(next(unused), [clip(span, number, settings, rng)], [(label, span.performer, span.take)], rng)
 
 

@@ -15,7 +15,9 @@ from actline.synth.film import Shot, film
 from actline.synth.procedural import EXERCISES, exercise, idle
 from actline.synth.script import in_turn, seeded
 
-_SIZE, _FPS, _ACTIONS = (224, 168), 15, 7
+_SIZE = (224, 168)
+_FPS = 15
+_ACTIONS = 7
 
 
 def draw_demo(folder: PathLike, videos: int = 8, seed: int = 0) -> None:
@@ -25,8 +27,10 @@ def draw_demo(folder: PathLike, videos: int = 8, seed: int = 0) -> None:
     """
     rows = []
     for number in with_progress(range(1, videos + 1), "Drawing videos", videos):
-        name, rng = f"video_{number:02}.mp4", seeded(seed, "demo", number)
-        parts, now = [], 0
+        name = f"video_{number:02}.mp4"
+        rng = seeded(seed, "demo", number)
+        parts = []
+        now = 0
         for label in itertools.islice(in_turn(list(EXERCISES), rng), _ACTIONS):
             if rng.random() < 0.35:
                 parts.append(idle(round(rng.uniform(1.2, 2) * m.RATE), rng))

@@ -14,7 +14,8 @@ from actline.synth.body import Body, perform
 _SHORTEST_LOOP = round(0.3 * m.RATE)
 _LOOP_SEARCH = 8 * m.RATE
 _SEAM = round(0.3 * m.RATE)
-_AT_FACE_M, _HOLD = 0.3, round(0.5 * m.RATE)
+_AT_FACE_M = 0.3
+_HOLD = round(0.5 * m.RATE)
 # How much each row counts when two frames are compared.
 _WEIGHTS = np.array([0.5, 0.5, 2, 0.2, 0.2, 0.7, 0.7, 0.5, 0.5, 1.5, 1.5, 1.2, 1.2, 0.3, 0.3, 0.2, 0])[:, None].repeat(
     3, 1
@@ -24,14 +25,16 @@ _WEIGHTS[m.LIFT, 1] = 6
 
 def vary(motion: Array, rng: np.random.Generator, *, mirror: bool) -> Array:
     """Returns the motion as somebody else might do it: another tempo, stride, lean, swing of the arms and side."""
-    tempo, at_face = np.exp(rng.uniform(-0.22, 0.22)), _holds_a_hand_to_the_face(motion)
+    tempo = np.exp(rng.uniform(-0.22, 0.22))
+    at_face = _holds_a_hand_to_the_face(motion)
     motion = m.sample(motion, np.arange(0, len(motion) - 0.5, tempo))
     stride = rng.uniform(0.7, 1.12)
     motion[:, m.STEP] *= tempo * stride
     motion[:, m.LIFT] *= [tempo, rng.uniform(0.7, 1.2) / tempo, 1]
     motion[:, m.LEGS] = _exaggerated(motion[:, m.LEGS], -m.UP, stride, limit=0.6)
     # Skeletons fitted to markers stand with their knees bent by up to 20 degrees more than people do.
-    line, straightening = motion[:, m.THIGHS] + motion[:, m.SHINS], rng.uniform(0.01, 0.16)
+    line = motion[:, m.THIGHS] + motion[:, m.SHINS]
+    straightening = rng.uniform(0.01, 0.16)
     motion[:, m.LEGS] = _exaggerated(motion[:, m.LEGS], np.tile(line, (1, 2, 1)), 0, limit=straightening)
 
     # The head and the shoulders lean with the trunk. The arms don't: they hang or reach as they did.
@@ -41,7 +44,9 @@ def vary(motion: Array, rng: np.random.Generator, *, mirror: bool) -> Array:
     motion[:, upper] = motion[:, upper] @ before.swapaxes(1, 2) @ m.axes_of(motion[:, m.HIPS], trunk)
     motion[:, m.CROWN] += m.AHEAD * rng.normal(0.02, 0.08)
 
-    swing, reach, bend = np.exp(rng.uniform(-0.6, 0.8)), rng.uniform(0.8, 1.35), rng.uniform(0.6, 1.1)
+    swing = np.exp(rng.uniform(-0.6, 0.8))
+    reach = rng.uniform(0.8, 1.35)
+    bend = rng.uniform(0.6, 1.1)
     if not at_face:
         motion[:, m.ARMS] = _exaggerated(motion[:, m.ARMS], m.unit(m.smooth(motion[:, m.ARMS], 0.4)), swing, limit=0.5)
         motion[:, m.UPPER_ARMS] = _exaggerated(motion[:, m.UPPER_ARMS], -m.UP, reach, limit=0.5)

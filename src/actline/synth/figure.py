@@ -69,15 +69,19 @@ class Figure:
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Figure":
         """Draws a build, skin, hair and clothes."""
-        body, mesh = Body.random(rng), _Mesh(rng)
-        tone, girth = rng.uniform(0, len(_SKINS) - 1), rng.uniform(0.88, 1.25)
+        body = Body.random(rng)
+        mesh = _Mesh(rng)
+        tone = rng.uniform(0, len(_SKINS) - 1)
+        girth = rng.uniform(0.88, 1.25)
         skin = m.sample(_SKINS, np.array([tone]))[0]
-        top, trousers = random_colour(rng), random_colour(rng, 0.6, (0.1, 0.7))
+        top = random_colour(rng)
+        trousers = random_colour(rng, 0.6, (0.1, 0.7))
         stripe = random_colour(rng) if rng.random() < 0.25 else top
         _add_trunk(mesh, body, girth, trousers, top, stripe)
         _add_head(mesh, skin)
         sleeve, leg = rng.choice([0, 0.55, 0.55, 2, 2]), rng.choice([0.8, 1.4, 2.1, 2.1, 2.1])
-        loose, shoe = rng.uniform(0.002, 0.016), random_colour(rng, 0.3)
+        loose = rng.uniform(0.002, 0.016)
+        shoe = random_colour(rng, 0.3)
         clothes = {
             _UPPER_ARM: (top, sleeve),
             _FOREARM: (top, sleeve - 1),
@@ -86,7 +90,8 @@ class Figure:
         }
         for side in range(2):
             for part, profile in _LIMBS.items():
-                (along, radius), (cloth, hem) = np.array(profile).T, clothes[part]
+                along, radius = np.array(profile).T
+                cloth, hem = clothes[part]
                 radius = radius * girth**0.8 + loose * (along < hem) * (radius > 0) * np.clip(along + 0.5, 0, 1)
                 covered = (along[1:] <= hem) & (hem > 0)
                 rings = np.stack([along, radius, radius, 0 * along], 1)
@@ -101,7 +106,8 @@ class Figure:
         stretch = np.array([[1], [self.body.trunk], [1]])
         parts = [np.concatenate([o[:, None], axes], 1)[:, None] for o, axes in
                  ((hips, pelvis * stretch), (hips, chest * stretch), (pose.head, skull))]  # fmt: skip
-        arm_rest, leg_rest = chest[:, None, 0] * m.OUTWARD, m.unit(pelvis[:, None, 2] - pelvis[:, None, 1])
+        arm_rest = chest[:, None, 0] * m.OUTWARD
+        leg_rest = m.unit(pelvis[:, None, 2] - pelvis[:, None, 1])
         for start, end in (("shoulder", "elbow"), ("elbow", "wrist")):
             parts.append(_limb(pose.pair(start), pose.pair(end), arm_rest, chest[:, None, 2]))
         for start, end in (("hip", "knee"), ("knee", "ankle"), ("ankle", "toe")):
@@ -118,7 +124,8 @@ def _limb(start: Array, end: Array, rest: Array, across: Array) -> Array:
 
 class _Mesh:
     def __init__(self, rng: np.random.Generator) -> None:
-        self.rng, self.creases = rng, rng.uniform(0.01, 0.06)
+        self.rng = rng
+        self.creases = rng.uniform(0.01, 0.06)
         self.weights: list[Array] = []
         self.faces: list[NDArray[np.intp]] = []
         self.colours: list[Array] = []
@@ -131,7 +138,8 @@ class _Mesh:
         weights = np.zeros((len(along), sides, _PARTS, 4), np.float32)
         # The trunk twists from the pelvis to the chest.
         twist = np.clip(along, 0, 1)[..., None] if part == _PELVIS else 0
-        weights[:, :, _CHEST], weights[:, :, part] = local * twist, local * (1 - twist)
+        weights[:, :, _CHEST] = local * twist
+        weights[:, :, part] = local * (1 - twist)
         grid = sum(map(len, self.weights)) + np.arange(len(along) * sides).reshape(-1, sides)
         beside = np.roll(grid, -1, 1)
         self.weights.append(weights.reshape(-1, _PARTS * 4))
@@ -154,7 +162,8 @@ def _add_trunk(mesh: _Mesh, body: Body, girth: float, trousers: Array, top: Arra
 
 
 def _add_head(mesh: _Mesh, skin: Array) -> None:
-    hair, long_hair = mesh.rng.choice(_HAIRS), mesh.rng.random() < 0.35
+    hair = mesh.rng.choice(_HAIRS)
+    long_hair = mesh.rng.random() < 0.35
     colours = np.tile(skin, (len(_SKULL) - 1, 16, 1))
     colours[7:] = colours[5:, 3:-3] = colours[3:, 5:-5] = hair
     colours[5, [1, -2]] = skin * 0.4

@@ -47,13 +47,15 @@ def read_spans(table: Path, names: JointNames) -> list[Span]:
     Raises:
         Problems: With every bad row and file.
     """
-    by_take, problems = defaultdict(list), []
+    by_take = defaultdict(list)
+    problems = []
     for row in _read_rows(table):
         if row["file"] and row["label"]:
             by_take[row["file"], row["skeleton"], row["fps"]].append(row)
         else:
             problems.append(f"{row.origin}: no {'label' if row['file'] else 'file'} is given. Fill it in.")
-    spans, faults = [], defaultdict(list)
+    spans = []
+    faults = defaultdict(list)
     for rows in with_progress(by_take.values(), "Reading motions", len(by_take)):
         try:
             motion = _read_motion(rows[0], table.parent, names)
@@ -102,7 +104,9 @@ def _read_motion(row: Row, folder: Path, names: JointNames) -> Array:
 
 
 def _span(row: Row, motion: Array) -> Span:
-    duration, start, end = len(motion) / m.RATE, row.number("start_s") or 0, row.number("end_s")
+    duration = len(motion) / m.RATE
+    start = row.number("start_s") or 0
+    end = row.number("end_s")
     end = duration if end is None else end
     if start < 0 or end > duration + _OVERRUN_S or min(end, duration) - start < _SHORTEST_S - 1e-6:
         raise ActlineError(

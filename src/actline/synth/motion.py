@@ -43,7 +43,8 @@ def axes_of(left: Array, up: Array) -> Array:
 
 def turned(vectors: Array, angles: Array) -> Array:
     """Turns each frame's vectors `(frames, n, 3)` to the left about the vertical."""
-    cos, sin = np.cos(angles)[:, None], np.sin(angles)[:, None]
+    cos = np.cos(angles)[:, None]
+    sin = np.sin(angles)[:, None]
     x, y, z = np.moveaxis(vectors, -1, 0)
     return np.stack([cos * x + sin * z, y, cos * z - sin * x], -1)
 

@@ -56,7 +56,8 @@ def _wave(motion: Array, phase: Array) -> None:
 
 
 def _jumping_jacks(motion: Array, phase: Array) -> None:
-    spread, bounce = (1 - np.cos(phase)) / 2, np.abs(np.sin(phase))
+    spread = (1 - np.cos(phase)) / 2
+    bounce = np.abs(np.sin(phase))
     motion[:, m.UPPER_ARMS], motion[:, m.FOREARMS] = _hanging(out=0.2 + 2.4 * spread), _hanging(out=0.2 + 3 * spread)
     motion[:, m.THIGHS] = _hanging(0.25 * (1 - bounce), 0.3 * spread)
     motion[:, m.SHINS] = _hanging(-0.3 * (1 - bounce), 0.25 * spread)
@@ -65,8 +66,10 @@ def _jumping_jacks(motion: Array, phase: Array) -> None:
 
 def _squat(motion: Array, phase: Array) -> None:
     depth = (1 - np.cos(phase)) / 2
-    motion[:, m.THIGHS], motion[:, m.SHINS] = _hanging(1.4 * depth, 0.08 + 0.15 * depth), _hanging(-0.6 * depth)
-    motion[:, m.UPPER_ARMS], motion[:, m.FOREARMS] = _hanging(1.3 * depth, 0.15), _hanging(0.2 + 1.4 * depth)
+    motion[:, m.THIGHS] = _hanging(1.4 * depth, 0.08 + 0.15 * depth)
+    motion[:, m.SHINS] = _hanging(-0.6 * depth)
+    motion[:, m.UPPER_ARMS] = _hanging(1.3 * depth, 0.15)
+    motion[:, m.FOREARMS] = _hanging(0.2 + 1.4 * depth)
     _lean(motion, 0.55 * depth)
     # The hips go back so that the feet stay where they are.
     feet = (motion[:, m.THIGHS, 2] + motion[:, m.SHINS, 2]).mean(1) * m.LEG_M / 2
@@ -77,7 +80,8 @@ def _march(motion: Array, phase: Array) -> None:
     swing = np.sin(phase) * m.OUTWARD.T
     knee = np.maximum(swing, 0)
     motion[:, m.THIGHS], motion[:, m.SHINS] = _hanging(1.3 * knee, 0.03), _hanging(-0.35 * knee, 0.02)
-    motion[:, m.UPPER_ARMS], motion[:, m.FOREARMS] = _hanging(-0.55 * swing, 0.18), _hanging(1.1 - 0.7 * swing)
+    motion[:, m.UPPER_ARMS] = _hanging(-0.55 * swing, 0.18)
+    motion[:, m.FOREARMS] = _hanging(1.1 - 0.7 * swing)
 
 
 def _side_bend(motion: Array, phase: Array) -> None:

@@ -31,7 +31,8 @@ def render(
     for start in range(0, len(pose), _BATCH):
         batch = slice(start, start + _BATCH)
         vertices = figure.vertices(pose[batch])
-        seen, colours = camera.project(vertices, batch), _lit(figure, vertices, scene, sun)
+        seen = camera.project(vertices, batch)
+        colours = _lit(figure, vertices, scene, sun)
         points = pose.points[batch]
         shadows = camera.project(points - sun * points[..., 1:2] / sun[1], batch)
         for i in range(len(vertices)):
@@ -53,7 +54,8 @@ def _lit(figure: Figure, vertices: Array, scene: Scene, sun: Array) -> Array:
 
 def _window(image: Image, pixels: Array, margin: int) -> tuple[Image, Array]:
     """Returns the part of an image round some points, as a view, and its first pixel."""
-    points, limit = pixels.reshape(-1, 2), image.shape[1::-1]
+    points = pixels.reshape(-1, 2)
+    limit = image.shape[1::-1]
     low = np.clip(points.min(0) - margin, 0, limit).astype(int)
     high = np.clip(points.max(0) + margin + 1, 0, limit).astype(int)
     return image[low[1] : high[1], low[0] : high[0]], low

@@ -55,7 +55,8 @@ class Scene:
 
     def backdrop(self, camera: Camera, frame: int, wall_at: float, size: tuple[int, int]) -> Image:
         """Draws the wall, which stands `wall_at` metres along `camera.ahead`, and the floor before it."""
-        right, foot = np.cross(camera.ahead, m.UP), camera.ahead * wall_at - camera.positions[frame]
+        right = np.cross(camera.ahead, m.UP)
+        foot = camera.ahead * wall_at - camera.positions[frame]
 
         def plane(texture: Image, downwards: Array, top: Array) -> Image:
             to_pixels = camera.matrix @ np.stack([right / _TEXELS_PER_M, downwards / _TEXELS_PER_M, top], 1)
@@ -100,7 +101,8 @@ def _wall(rng: np.random.Generator) -> Array:
     _rule(wall, rng)
     wall[-rng.integers(1, 30) :] *= rng.uniform(0.6, 1.1)
     for _ in range(rng.integers(0, 26)):
-        left, bottom = int(rng.integers(width - 64)), height - int(rng.choice([0, int(rng.integers(20, 110))]))
+        left = int(rng.integers(width - 64))
+        bottom = height - int(rng.choice([0, int(rng.integers(20, 110))]))
         across, tall = rng.integers(8, [64, 70]).tolist()
         colour = random_colour(rng, 0.6, (0.15, 0.9))
         if rng.random() < 0.75:

@@ -62,7 +62,10 @@ def recording(
     """
     actions = map(next, in_turn([takes_in_turn(of_label, rng) for of_label in spans.values()], rng))
     shots: list[list[Array]] = []
-    segments, now, total, acting = [], 0, round(settings.duration_s * m.RATE), False
+    segments = []
+    now = 0
+    total = round(settings.duration_s * m.RATE)
+    acting = False
     while now < total:
         acting = not acting or rng.random() > _IDLE_CHANCE
         span = next(actions) if acting else None

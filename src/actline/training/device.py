@@ -27,7 +27,9 @@ class Runtime:
     @classmethod
     def choose(cls, device: str = "auto", precision: Precision = "auto") -> "Runtime":
         """Takes CUDA, else MPS, else the CPU; and bfloat16 only where the hardware computes in it."""
-        chosen, rank, processes = choose_device(device), 0, 1
+        chosen = choose_device(device)
+        rank = 0
+        processes = 1
         if int(os.environ.get("WORLD_SIZE", 1)) > 1:
             state = _process_group(cpu=chosen.type != "cuda")
             chosen = state.device if chosen.type == "cuda" else torch.device("cpu")

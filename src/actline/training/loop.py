@@ -94,13 +94,15 @@ def fit(
     """
     path = None if checkpoints is None else checkpoints / f"{task.name}.pt"
     losses = _restore(task, path) if path and path.exists() else []
-    group_size, saved = batches_per_step or runtime.processes, time.monotonic()
+    group_size = batches_per_step or runtime.processes
+    saved = time.monotonic()
     stage = zlib.crc32(task.name.encode())
 
     with progress(f"Training the {task.name}", task.epochs - len(losses)) as advance:
         for epoch in range(len(losses), task.epochs):
             batches = task.batches(np.random.default_rng([seed, stage, epoch]))
-            steps, total = math.ceil(len(batches) / group_size), torch.zeros((), device=runtime.device)
+            steps = math.ceil(len(batches) / group_size)
+            total = torch.zeros((), device=runtime.device)
             for step in range(steps):
                 group = range(len(batches))[step * group_size : (step + 1) * group_size]
                 for index in group[runtime.rank :: runtime.processes]:

@@ -33,7 +33,8 @@ class PlayerClock:
     """Turns a file's timestamps into a player's time, which is zero at the start of the earliest stream."""
 
     def __init__(self, container: InputContainer, stream: VideoStream) -> None:
-        self.origin, self.step = origin(container), _nominal_step(stream)
+        self.origin = origin(container)
+        self.step = _nominal_step(stream)
         self._latest = -self.step
 
     def time(self, stamp: float | None) -> float:
@@ -41,7 +42,8 @@ class PlayerClock:
         time_s = following if stamp is None else max(stamp - self.origin, 0.0)
         # In joined recordings the stamps start again, and players play on. Reordered frames step back much less.
         if time_s < self._latest - max(1, 20 * self.step) and stamp is not None:
-            self.origin, time_s = stamp - following, following
+            self.origin = stamp - following
+            time_s = following
         self._latest = max(self._latest, time_s)
         return time_s
 
@@ -82,7 +84,8 @@ def packets(container: InputContainer, stream: VideoStream, live: bool = False) 
     Raises:
         BrokenOff: After that None, if a live source did not come to an orderly end.
     """
-    fault, heard = "", time.monotonic()
+    fault = ""
+    heard = time.monotonic()
     while True:
         try:
             for packet in container.demux(stream):

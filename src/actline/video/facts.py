@@ -46,7 +46,8 @@ def probe(path: PathLike) -> VideoInfo:
     with open_video(path) as (container, stream):
         first = next(reader.spans(container, stream))[2]
         height, width = reader.picture(first, stream).shape[:2]
-        frames, duration = len(edges) - 1, float(edges[-1])
+        frames = len(edges) - 1
+        duration = float(edges[-1])
         return VideoInfo(
             frames=frames,
             width=width,
@@ -83,8 +84,11 @@ def frame_edges(path: PathLike) -> NDArray[np.float64]:
 def _packet_edges(path: PathLike) -> tuple[NDArray[np.float64], bool]:
     """Returns the packets' times and their end, and whether any but the last is marked as damaged."""
     with open_video(path) as (container, stream):
-        clock, tick = PlayerClock(container, stream), float(stream.time_base or 0)
-        starts, end, first_damaged = array("d"), 0.0, math.inf
+        clock = PlayerClock(container, stream)
+        tick = float(stream.time_base or 0)
+        starts = array("d")
+        end = 0.0
+        first_damaged = math.inf
         for packet in packets(container, stream):
             if packet is not None and not packet.is_discard:
                 starts.append(clock.time(None if packet.pts is None else packet.pts * tick))

@@ -44,7 +44,9 @@ class Feed:
         self._reader = VideoReader(
             address, rate=rate, short_side=short_side, grey=grey, live=True, container_format=device
         )
-        self._name, self._rate, self._reconnect_s = public_name(source), rate, reconnect_s
+        self._name = public_name(source)
+        self._rate = rate
+        self._reconnect_s = reconnect_s
         self._is_file = Path(source).is_file()
         self._stopped = threading.Event()
         self._rows = 0
@@ -101,7 +103,8 @@ class Feed:
             if self._reader.has_end:
                 raise ActlineError(f"{self._name} broke off at {self._rows / self._rate:.1f} s ({reason}).")
             if not self._lost:
-                self._lost, lost_at = True, time.monotonic()
+                self._lost = True
+                lost_at = time.monotonic()
                 log.warning("Lost %s at %.1f s (%s). Reconnecting.", self._name, self._rows / self._rate, reason)
                 yield None
             if time.monotonic() - lost_at >= self._reconnect_s:
@@ -116,7 +119,9 @@ class Feed:
         for row, frame in enumerate(self._reader):
             if row == 0 and self._rows:
                 first_row = max(self.rows_until_now, self._rows + 1)
-            self._lost, self._rows, self._last_arrival = False, first_row + row + 1, time.monotonic()
+            self._lost = False
+            self._rows = first_row + row + 1
+            self._last_arrival = time.monotonic()
             is_stale = not self._is_file and row / self._rate - frame.time_s > _STALE_S
             yield None if is_stale else (first_row + row, frame)
 

@@ -73,9 +73,14 @@ class VideoReader:
         live: bool = False,
         container_format: str | None = None,
     ) -> None:
-        self.source, self.rate, self.short_side, self.grey = source, rate, short_side, grey
-        self.live, self.container_format = live, container_format
-        self.duration, self.damage = 0.0, ""
+        self.source = source
+        self.rate = rate
+        self.short_side = short_side
+        self.grey = grey
+        self.live = live
+        self.container_format = container_format
+        self.duration = 0.0
+        self.damage = ""
         self.has_end = False
         self._reformatters: dict[Form, VideoReformatter] = defaultdict(VideoReformatter)
 
@@ -139,7 +144,8 @@ class VideoReader:
         short_side, grey = form
         # A pixel shape within 2% of square is a scaler's rounding, not an anamorphic picture.
         aspect = float(stream.sample_aspect_ratio or 1)
-        width, height = frame.width * (aspect if abs(aspect - 1) > 0.02 else 1), frame.height
+        width = frame.width * (aspect if abs(aspect - 1) > 0.02 else 1)
+        height = frame.height
         scale = min(1, (short_side or np.inf) / min(width, height))
         size = max(1, round(width * scale)), max(1, round(height * scale))
         pixels = "gray" if grey else "rgb24"

@@ -41,7 +41,8 @@ def write_video(
         encoder.time_base = _TICK
         for time_s, image in itertools.chain([first], timed):
             frame = av.VideoFrame.from_ndarray(_even(image), format="rgb24")
-            frame.pts, frame.time_base = round(time_s / _TICK), _TICK
+            frame.pts = round(time_s / _TICK)
+            frame.time_base = _TICK
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
 

@@ -49,7 +49,8 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
 
 
 def _add(observation: Observation, row: Row) -> None:
-    status, start = row["status"].upper(), row.number("start")
+    status = row["status"].upper()
+    start = row.number("start")
     end = row.number("stop") if status == "STATE" and row["stop"] != "NA" else None if status == "STATE" else start
     if start is None or end is None or status not in ("START", "STOP", "STATE", "POINT"):
         raise ActlineError(f"{row.origin}: '{row['behavior']}' lacks a start or a stop. Pair it in BORIS.")

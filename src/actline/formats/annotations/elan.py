@@ -39,12 +39,14 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     origin_ms = float(film.get("TIME_ORIGIN") or 0)
     spans = _aligned(root)
     _add_references(root, spans)
-    segments, empty = [], 0
+    segments = []
+    empty = 0
     for tier in root.iter("TIER"):
         name = tier.attrib["TIER_ID"]
         track, source = ours.get("tiers", {}).get(name, (name, ""))
         for annotation in tier.iterfind("ANNOTATION/*"):
-            key, label = annotation.attrib["ANNOTATION_ID"], (annotation.findtext("ANNOTATION_VALUE") or "").strip()
+            key = annotation.attrib["ANNOTATION_ID"]
+            label = (annotation.findtext("ANNOTATION_VALUE") or "").strip()
             if not label:
                 empty += 1
             elif key not in spans:

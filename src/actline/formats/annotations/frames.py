@@ -24,7 +24,8 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     segments: list[Segment] = []
     start = 0
     for label, run in itertools.groupby(map(str.strip, labels)):
-        origin, end = f"{path}:{2 if predicted else start + 1}", start + len(list(run))
+        origin = f"{path}:{2 if predicted else start + 1}"
+        end = start + len(list(run))
         if not label:
             raise ActlineError(f"{origin}: the line is empty, but each line is a frame. Label it, or delete it.")
         segments.append(Segment(start, end, label, origin=origin))

@@ -49,7 +49,8 @@ def _read(sheet: Sheet, lines: list[Line], start: int, options: ReadOptions) -> 
     from_files = first[-1].endswith(".eaf")
     label = max(len(line.cells) for line in lines) - 1 - sum(cell.endswith(".eaf") for cell in first[-2:])
     elan = start > 0 and not named and sheet.delimiter == "\t" and label > start + 1
-    headers, places = {"start": "start", "end": "end"}, {"start": start, "end": start + 1, "label": max(label, 2)}
+    headers = {"start": "start", "end": "end"}
+    places = {"start": start, "end": start + 1, "label": max(label, 2)}
     if elan:
         step = _forms(first[start:label])
         places |= {"track": 0, "end": start + step} | ({"video": label + 1} if from_files else {})

@@ -30,13 +30,17 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     is_full_task = "data" in keys and {"annotations", "predictions", "completions"} & keys
     if not is_full_task and not {"annotation_id", "annotation", "result"} & keys:
         return None
-    timelines, skipped = [], Counter[str]()
+    timelines = []
+    skipped = Counter[str]()
     for task in _tasks(document):
         data = next((t["data"] for t in (task.get("task"), task) if isinstance(t, dict) and "data" in t), task)
-        video, segments, sets = _video(data), [], _annotations(task)
+        video = _video(data)
+        segments = []
+        sets = _annotations(task)
         for number, (annotation, predicted) in enumerate(sets, 1):
             for result in annotation.get("result") or []:
-                value, control = result.get("value", {}), result.get("from_name", _CONTROL)
+                value = result.get("value", {})
+                control = result.get("from_name", _CONTROL)
                 if "ranges" in value and "timelinelabels" in value:
                     rate = _rate(path, document, task, data, options)
                     spans = [
@@ -49,7 +53,8 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
                     skipped[str(result.get("type"))] += 1
                     continue
                 parts = [control * (control != _CONTROL), f"annotation {number}" * (len(sets) > 1)]
-                track, origin = "/".join(filter(None, parts)), f"{path}:{video} region {result.get('id', '')}".strip()
+                track = "/".join(filter(None, parts))
+                origin = f"{path}:{video} region {result.get('id', '')}".strip()
                 foreign = predicted and annotation.get("model_version") != "actline"
                 # Submitting a task accepts the predictions in it, which keep their notes.
                 noted = predicted and result.get("meta") == {"text": [MODEL_SOURCE]}

@@ -22,7 +22,9 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
 
 
 def _timeline(path: Path, video: dict[str, Any]) -> Timeline:
-    name, unit, duration = str(video.get("video", "")), video.get("unit", "seconds"), video.get("duration")
+    name = str(video.get("video", ""))
+    unit = video.get("unit", "seconds")
+    duration = video.get("duration")
     if unit not in ("seconds", "frames"):
         raise ActlineError(f"{path}: the unit is '{unit}'. Write seconds or frames.")
     number = int if unit == "frames" else float

@@ -47,7 +47,8 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
 
 def read_rows(table: Table, options: ReadOptions) -> list[Timeline]:
     """Turns rows with the canonical columns into a timeline for each video."""
-    rows, clock = table.rows, _TimeCells(table, options)
+    rows = table.rows
+    clock = _TimeCells(table, options)
     if rows and header_key(rows[0]["start"]) in (*SECONDS_IN, FRAMES):
         raise ActlineError(f"{rows[0].origin}: this row holds units. Put them in the header, as in 'start (s)'.")
     videos, problems = _by_video(rows)
@@ -88,7 +89,8 @@ class _TimeCells:
     """Reads the time cells of one table, in seconds or, if `frames`, as frame numbers."""
 
     def __init__(self, table: Table, options: ReadOptions) -> None:
-        self.headers, self.options = table.headers, options
+        self.headers = table.headers
+        self.options = options
         self.names = ["start", "end" if "end" in table.headers else "duration"]
         cells = [row[name] for row in table.rows for name in self.names if row[name]]
         stated = [unit_of(name, table.headers[name]) for name in self.names]
@@ -112,7 +114,9 @@ class _TimeCells:
         return start, round(start + other, 9) if self.names[1] == "duration" else other
 
     def _value(self, row: Row, name: str) -> float:
-        text, unit, header = row[name], self.units[name], self.headers[name]
+        text = row[name]
+        unit = self.units[name]
+        header = self.headers[name]
         if not text:
             raise ActlineError(f"'{header}' is empty. Fill it in; a point event ends when it starts.")
         decimal = self.decimal
@@ -155,7 +159,9 @@ def _by_video(rows: list[Row]) -> tuple[list[list[Row]], list[str]]:
     names = [row["video"] for row in rows if row["video"]]
     tidy = {name: video_name(name) for name in set(names)}
     once = len(tidy) == len(names)
-    videos, problems, name = defaultdict(list), [], ""
+    videos = defaultdict(list)
+    problems = []
+    name = ""
     for row in rows:
         name = row["video"] or (name if once else "")
         if names and not name:

@@ -34,12 +34,14 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
         words = " ".join(body)
         timing = _TIMING.fullmatch(lines[i])
         start, end = (parse_time(timing[1]), parse_time(timing[2])) if timing else (None, None)
-        voice, label = _VOICE.search(words), html.unescape(_TAG.sub("", words)).strip()
+        voice = _VOICE.search(words)
+        label = html.unescape(_TAG.sub("", words)).strip()
         if start is None or end is None or end < start:
             problems.append(f"{origin}: '{lines[i][:80]}' is no time span. Write 00:01:02.500 --> 00:01:04.000.")
         elif label:
             guessed = label.endswith(_GUESS) or re.fullmatch(rf"{MODEL_SOURCE}-\d+", lines[i - 1])
-            source, label = MODEL_SOURCE if guessed else "", label.removesuffix(_GUESS)
+            source = MODEL_SOURCE if guessed else ""
+            label = label.removesuffix(_GUESS)
             segments.append(Segment(start, end, label, html.unescape(voice[1]) if voice else "", None, source, origin))
     if problems:
         raise Problems(problems)
@@ -58,7 +60,8 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes
     for i, s in enumerate(timeline, 1):
         if "\n" in s.label:
             raise ActlineError(f"The label {s.label!r} has a line break, which {path} would lose. Rename it.")
-        name, voice = f"{s.source}-{i}" if s.source else i, f"<v {_escaped(s.track)}>" if s.track else ""
+        name = f"{s.source}-{i}" if s.source else i
+        voice = f"<v {_escaped(s.track)}>" if s.track else ""
         blocks.append(f"{name}\n{_clock(s.start)} --> {_clock(s.end)}\n{voice}{_escaped(s.label)}{_GUESS * s.is_guess}")
     return ("\n\n".join(blocks) + "\n").encode()
 

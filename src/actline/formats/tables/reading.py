@@ -177,7 +177,8 @@ def make_row(origin: str, cells: Sequence[str], places: Mapping[str, int], sheet
     for name, cell in row.items():
         if sheet.delimiter and cell[:1] == "'" and FORMULA.match(cell):
             row[name] = cell[1:]
-    row.origin, row.decimal = origin, "," if sheet.delimiter == ";" else None
+    row.origin = origin
+    row.decimal = "," if sheet.delimiter == ";" else None
     return row
 
 

@@ -68,7 +68,8 @@ def looks_like_time(text: str) -> bool:
 def _timecode(code: re.Match[str], fps: float | None) -> float:
     if fps is None:
         raise ActlineError(f"'{code[0]}' is a timecode, which ends in a frame number. Pass --fps.")
-    minutes, nominal = 60 * int(code[1]) + int(code[2]), round(fps)
+    minutes = 60 * int(code[1]) + int(code[2])
+    nominal = round(fps)
     if int(code[5]) >= nominal:
         raise ActlineError(f"'{code[0]}' is no timecode at {fps:g} fps. Write milliseconds after a dot.")
     # Drop-frame timecode, marked by ";", skips two numbers in 30 at each minute but every tenth.

@@ -33,7 +33,8 @@ def _workbook_bytes(lines: Iterable[Sequence[object]]) -> bytes:
 
     def text(value: str) -> object:
         cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
-        cell.data_type, cell.number_format = "s", "@"
+        cell.data_type = "s"
+        cell.number_format = "@"
         return cell
 
     for line in lines:

@@ -29,7 +29,8 @@ def draw_heatmaps(joints: Floats, size: int, sigma: float) -> Pixels:
     """
     offsets = (np.arange(size, dtype=np.float32) + 0.5 - joints[..., :2, None]) / sigma
     bells = np.exp(-0.5 * np.minimum(offsets**2, 10)) * (np.abs(offsets) <= 3)
-    across, down = bells[:, :, 0], bells[:, :, 1] * joints[..., 2:]
+    across = bells[:, :, 0]
+    down = bells[:, :, 1] * joints[..., 2:]
     maps = np.zeros((len(joints), size, size), np.float32)
     for joint in range(joints.shape[1]):
         np.maximum(maps, np.einsum("ty,tx->tyx", down[:, joint], across[:, joint]), out=maps)

@@ -61,8 +61,11 @@ class Footage:
         """Reads the given frames, with all their pictures or only some. Those beyond the ends are blank."""
         wanted = np.fromiter(frames, int)
         inside = np.flatnonzero((wanted >= 0) & (wanted < self.length))
-        nearest, shape = wanted.clip(0, self.length - 1), (-1, self.joints + 1, 3)
-        first, count, each = int(nearest.min()), int(np.ptp(nearest)) + 1, 3 * (self.joints + 1)
+        nearest = wanted.clip(0, self.length - 1)
+        shape = (-1, self.joints + 1, 3)
+        first = int(nearest.min())
+        count = int(np.ptp(nearest)) + 1
+        each = 3 * (self.joints + 1)
         stretch = np.fromfile(self.track, np.float32, count * each, offset=self.offset + 4 * first * each)
         rows = stretch.reshape(shape)[nearest - first]
         joints = np.zeros_like(rows[:, :-1])
@@ -140,7 +143,8 @@ def _track(video: Path, framing: Framing, poses: Path | None, tracker: int) -> F
 
 def _store(video: Path, framing: Framing, joints: Floats, name: str, folder: Path) -> None:
     folder.mkdir()
-    cutter, offsets = Cutter(framing, [name]), [0]
+    cutter = Cutter(framing, [name])
+    offsets = [0]
     with (folder / "jpegs").open("wb") as file:
 
         def write(moments: list[Moment]) -> None:

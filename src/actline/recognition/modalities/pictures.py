@@ -38,7 +38,8 @@ class Boxes:
     """Gives the box of each frame in turn: around the person, or where they last were, or else the whole frame."""
 
     def __init__(self, crop: str) -> None:
-        self._follow, self._box = crop == "person", np.zeros(3, np.float32)
+        self._follow = crop == "person"
+        self._box = np.zeros(3, np.float32)
 
     def next(self, joints: Floats, width: int, height: int) -> Floats:
         if self._follow and body.present(joints):
@@ -53,19 +54,23 @@ class Cutter:
     """Gives the `Moment` of each frame pushed, one frame late, because flow leads to the next frame."""
 
     def __init__(self, framing: Framing, names: Sequence[str]) -> None:
-        self._view, self._names, self._boxes = framing, names, Boxes(framing.crop)
+        self._view = framing
+        self._names = names
+        self._boxes = Boxes(framing.crop)
         self._waiting: tuple[Frame, Floats] | None = None
         self._flow: Pixels | None = None
 
     def push(self, frame: Frame, joints: Floats) -> list[Moment]:
-        waiting, self._waiting = self._waiting, (frame, joints)
+        waiting = self._waiting
+        self._waiting = (frame, joints)
         return [] if waiting is None else [self._moment(*waiting, frame)]
 
     def finish(self) -> list[Moment]:
         return [] if self._waiting is None else self.push(*self._waiting)
 
     def _moment(self, frame: Frame, joints: Floats, following: Frame) -> Moment:
-        box, pictures = self._boxes.next(joints, frame.image.shape[1], frame.image.shape[0]), {}
+        box = self._boxes.next(joints, frame.image.shape[1], frame.image.shape[0])
+        pictures = {}
         rgb = self._cut(frame.image, box) if self._names else frame.image
         if "rgb" in self._names:
             pictures["rgb"] = rgb

@@ -43,7 +43,8 @@ def render(window: Window, framing: Framing, warp: Floats = _IDENTITY, only: Col
         warp: A 2×3 map of the picture, in units of its side from its centre; for mirroring and augmentation.
         only: Leaves the other modalities black.
     """
-    size, count = framing.size, len(window.joints)
+    size = framing.size
+    count = len(window.joints)
     cameras = follow(window) if framing.crop == "person" else window.boxes
     linear = warp[:, :2] * (size / cameras[:, 2, None, None])
     shift = (warp[:, 2] + 0.5) * size - (linear @ cameras[:, :2, None])[..., 0]
@@ -51,7 +52,8 @@ def render(window: Window, framing: Framing, warp: Floats = _IDENTITY, only: Col
     brightness = np.where(confidence > 0, framing.confidence_floor + (1 - framing.confidence_floor) * confidence, 0)
     joints = np.concatenate([window.joints[..., :2] @ linear.mT + shift[:, None], brightness], -1, dtype=np.float32)
 
-    fused, first = np.zeros((count, size, size, sum(framing.channels)), np.uint8), 0
+    fused = np.zeros((count, size, size, sum(framing.channels)), np.uint8)
+    first = 0
     for name in framing.modalities:
         if only is None or name in only:
             if name == "heatmap":
@@ -77,7 +79,8 @@ def follow(window: Window) -> Floats:
     cameras = window.boxes.copy()
     if not len(seen):
         return cameras
-    centres, heights = body.centre(window.joints[seen]), body.height(window.joints[seen])
+    centres = body.centre(window.joints[seen])
+    heights = body.height(window.joints[seen])
     steps = np.hypot(*np.diff(centres, axis=0).T) / np.sqrt(np.diff(seen))
     cuts = np.flatnonzero(steps > _CUT * np.maximum(heights[1:], heights[:-1])) + 1
     for first, stop in zip([0, *cuts], [*cuts, len(seen)], strict=True):
