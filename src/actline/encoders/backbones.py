@@ -57,8 +57,13 @@ class _Timm(Backbone):
         self.family = config["architecture"]
         self._stated = config["pretrained_cfg"]
         timm = require("timm", "encoders")
+        # Left to choose a file itself, an older timm prefers a pickle, and reads safetensors as one.
+        weights = min(folder.glob("*.safetensors"), key=lambda path: (path.name != "model.safetensors", path))
+        source = {"source": "", "file": str(weights), "custom_load": False}
         with _watch_loading() as self.report:
-            self.network = timm.create_model(f"local-dir:{folder}", pretrained=True, num_classes=0)
+            self.network = timm.create_model(
+                f"local-dir:{folder}", pretrained=True, num_classes=0, pretrained_cfg_overlay=source
+            )
         self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def preprocessing(self) -> Preprocessing:
