@@ -11,8 +11,8 @@ from pathlib import Path
 from weizmann import join
 
 import actline
-from actline.encoders.extraction import feature_files
-from actline.encoders.registry import load_encoder
+from actline.encoders.extraction import feature_file
+from actline.encoders.registry import load_views
 from actline.formats.arrays import read_features
 
 if __name__ == "__main__":
@@ -20,8 +20,8 @@ if __name__ == "__main__":
     videos, os.environ["ACTLINE_CACHE"] = Path(scratch, "videos"), str(Path(scratch, "cache"))
     join(Path(source), videos, orders=1)
     for name in names:
-        encoder, start = load_encoder(name), time.process_time()
-        seconds = sum(read_features(*feature_files(video, [encoder])).duration for video in videos.glob("*.mp4"))
+        views, start = load_views(name), time.process_time()
+        seconds = sum(read_features(feature_file(video, views)).duration for video in videos.glob("*.mp4"))
         speed = seconds / (time.process_time() - start)
         mean = actline.crossval(videos, group="pair", encoder=name, epochs=70).mean
         print(f"| `{name}` | {mean['accuracy']:.1f} | {mean['f1@50']:.1f} | {speed:.1f}× |", flush=True)

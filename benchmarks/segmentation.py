@@ -34,9 +34,9 @@ def video(frames):
 def training_step(frames, **settings):
     """Returns a function that does one whole update on one video: exchange, forward, loss, backward and Adam."""
     (values, labels), recipe, rng = video(frames), Recipe.of(settings), np.random.default_rng(0)
-    model = Model(features=FEATURES, heads=[CLASSES], recipe=recipe)
+    model = Model(views=[FEATURES], heads=[CLASSES], recipe=recipe)
     source = WholeVideos(Pool([Example(lambda: values, labels[:, None])], model.rows, 1))
-    task = SegmentationTask(model.network, source, recipe, Runtime.choose("cpu", recipe.precision), 1)
+    task = SegmentationTask("segmenter", model.network, source, recipe, Runtime.choose("cpu", recipe.precision), 1)
 
     def step():
         task.step(source.parts, rng)
@@ -49,7 +49,7 @@ def training_step(frames, **settings):
 def prediction(frames, **settings):
     """Returns a function that goes from an array to a timeline: checking, the network and decoding."""
     values, labels = video(frames)
-    model = Model(features=FEATURES, heads=[CLASSES], recipe=Recipe.of(settings)).eval()
+    model = Model(views=[FEATURES], heads=[CLASSES], recipe=Recipe.of(settings)).eval()
     model.costs.copy_(torch.from_numpy(switch_costs([labels], CLASSES)))
     segmenter = Segmenter(model, [Head([str(i) for i in range(CLASSES)])], Inputs(FEATURES))
     return lambda: segmenter.predict(values)

@@ -5,7 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from actline.api import options
+from actline.api import clip_options, options, segmenter_options
+from actline.api.evaluate import EvaluateOptions
 from actline.core.settings import part_of
 from actline.data.options import DataOptions
 from actline.formats import ReadOptions
@@ -20,8 +21,9 @@ from typing import Literal, TypedDict
 
 from actline.core.files import PathLike
 '''
-COMMANDS = [ReadOptions, DataOptions, SynthSettings, ReviewOptions]
-COMMANDS += [kind for kind in vars(options).values() if getattr(kind, "__module__", "") == options.__name__]
+COMMANDS = [ReadOptions, DataOptions, SynthSettings, ReviewOptions, EvaluateOptions]
+for module in (options, segmenter_options, clip_options):
+    COMMANDS += [kind for kind in vars(module).values() if getattr(kind, "__module__", "") == module.__name__]
 
 
 def name_of(settings):

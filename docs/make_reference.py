@@ -43,7 +43,8 @@ def reference():
     lines += ["## Python", "", "Flags are keywords, with `_` for `-`. `help(actline.train)` and the like say more.", ""]
     lines += ["| Name | What it does |", "|---|---|"]
     lines += [
-        f"| `actline.{name}` | {inspect.getdoc(getattr(actline, name)).splitlines()[0]} |" for name in dir(actline)
+        f"| `actline.{name}` | {inspect.getdoc(inspect.unwrap(getattr(actline, name))).splitlines()[0]} |"
+        for name in dir(actline)
     ]
     return "\n".join(lines) + "\n"
 

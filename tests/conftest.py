@@ -106,7 +106,7 @@ def video_model(tmp_path_factory, video_data):
     import actline
 
     folder = tmp_path_factory.mktemp("models") / "video"
-    actline.train(video_data, folder, epochs=30, levels=3)
+    actline.train(video_data, folder, encoder="motion", epochs=30, levels=3)
     return folder
 
 

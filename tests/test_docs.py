@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import actline
-from actline.api.options import ClipTrainOptions
+from actline.api.clip_options import ClipTrainOptions
 from actline.cli import app
 from actline.segmentation import fitting
 from actline.synth.settings import SynthSettings

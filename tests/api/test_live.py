@@ -10,7 +10,7 @@ import av
 import pytest
 
 import actline
-from actline.video import VideoReader, container, feed, write_video
+from actline.video import Form, VideoReader, container, feed, write_video
 
 
 @pytest.fixture(scope="module")
@@ -121,5 +121,16 @@ def test_a_macs_camera_gets_a_rate_and_time_for_its_frames(model, video_data, mo
     segmenter = actline.load(model)
     monkeypatch.setattr(av, "open", Camera)
     monkeypatch.setattr(feed, "sys", type("Mac", (), {"platform": "darwin"}))
-    rows = list(feed.Feed("0", rate=segmenter.rate, short_side=32, grey=True, reconnect_s=0))
+    rows = list(feed.Feed("0", rate=segmenter.rate, forms=[Form(32, True)], reconnect_s=0))
     assert (opened, len(rows)) == ([("0", "avfoundation", {"framerate": "30"})], 45)
+
+
+def test_ctrl_c_in_the_callers_own_code_ends_the_last_segment(model, serving):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with serving("stall") as address:
+        segments = actline.predict_live(model, address)
+        first = next(segments)
+        signal.raise_signal(signal.SIGINT)
+        rest = list(segments)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert rest[0].start == first.end

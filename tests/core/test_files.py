@@ -74,7 +74,7 @@ def test_a_named_format_beats_the_suffix(video_data, tmp_path):
 
 
 def test_a_trimmed_array_has_its_own_length(video_model, video_data, tmp_path):
-    (path,) = actline.extract(video_data / "a.mp4", tmp_path).values()
+    (path,) = actline.extract(video_data / "a.mp4", tmp_path, encoder="motion").values()
     np.save(path, np.load(path)[:15])
     timeline = actline.load(video_model).predict(path)
     assert timeline.duration == timeline[-1].end == 1

@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 
 import actline
-from actline.encoders.extraction import feature_files
+from actline.encoders.extraction import feature_file
 from actline.encoders.registry import load_encoder
+from actline.encoders.views import Views
 from actline.formats.arrays import read_features
 from actline.video import VideoReader, write_video
 
 
 def video_features(video, encoder, rate=None):
-    return read_features(feature_files(video, [encoder], rate)[0])
+    return read_features(feature_file(video, Views([encoder], rate)))
 
 
 @pytest.fixture(scope="session")
@@ -40,9 +41,9 @@ def folders(tmp_path_factory):
     return root
 
 
-@pytest.fixture(params=["motion", "timm", "image", "video"])
+@pytest.fixture(params=["motion", "flow", "scene", "change", "actor", "timm", "image", "video"])
 def encoder(request, folders):
-    return load_encoder("motion" if request.param == "motion" else str(folders / request.param))
+    return load_encoder(str(folders / request.param) if (folders / request.param).exists() else request.param)
 
 
 @pytest.mark.parametrize("frames", [1, 5, 40])
@@ -66,10 +67,10 @@ def test_frames_one_at_a_time_give_the_same_rows_within_the_lookahead(encoder, v
 
 def test_the_cache_goes_by_content_and_settings(video_data, tmp_path):
     encoder, copy = load_encoder("motion"), shutil.copy(video_data / "a.mp4", tmp_path / "copy.mp4")
-    first = feature_files(video_data / "a.mp4", [encoder])
-    assert feature_files(copy, [encoder]) == first != feature_files(copy, [encoder], 5)
+    first = feature_file(video_data / "a.mp4", Views([encoder]))
+    assert feature_file(copy, Views([encoder])) == first != feature_file(copy, Views([encoder], 5))
     shutil.copy(video_data / "b.mp4", copy)
-    assert feature_files(copy, [encoder]) != first
+    assert feature_file(copy, Views([encoder])) != first
 
 
 def test_a_local_encoder_travels_in_the_model(folders, video_data, tmp_path):
@@ -94,7 +95,7 @@ def test_a_hub_encoder_is_pinned_to_its_revision(folders, monkeypatch):
 
 
 def test_an_unknown_encoder_lists_the_choices():
-    with pytest.raises(actline.ActlineError, match="motion or pose"):
+    with pytest.raises(actline.ActlineError, match="motion, flow, pose, scene"):
         load_encoder("moton")
 
 
@@ -103,13 +104,3 @@ def test_a_version_names_exactly_that_encoder():
     for name in ("pose@1.1", "motion@7"):
         with pytest.raises(actline.ActlineError, match=f"no encoder '{name}'"):
             load_encoder(name)
-
-
-def test_several_views_share_one_decoding_and_equal_those_made_alone(folders, video_data, tmp_path, monkeypatch):
-    video, encoders = video_data / "a.mp4", [load_encoder("motion"), load_encoder(str(folders / "timm"))]
-    alone = [feature_files(video, [encoder], 9)[0].read_bytes() for encoder in encoders]
-    monkeypatch.setenv("ACTLINE_CACHE", str(tmp_path))
-    decodings, in_forms = [], VideoReader.in_forms
-    monkeypatch.setattr(VideoReader, "in_forms", lambda *given: decodings.append(given) or in_forms(*given))
-    assert [path.read_bytes() for path in feature_files(video, encoders, 9)] == alone
-    assert len(decodings) == 1

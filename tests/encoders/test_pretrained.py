@@ -16,8 +16,9 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 import actline
-from actline.encoders.extraction import feature_files
+from actline.encoders.extraction import feature_file
 from actline.encoders.registry import load_encoder
+from actline.encoders.views import Views
 from actline.segmentation.segmenter import Segmenter
 from actline.video import Frame
 
@@ -242,7 +243,7 @@ def stored(video_model, tmp_path):
     def stored(identity, folder=None):
         model = shutil.copytree(video_model, tmp_path / "stored")
         card = json.loads((model / "model.json").read_text())
-        card.update(encoder=identity, encoder_included=folder is not None)
+        card.update(encoder=identity, encoder_included=folder is not None, views=None)
         (model / "model.json").write_text(json.dumps(card))
         if folder:
             shutil.copytree(folder, model / "encoder")
@@ -345,7 +346,9 @@ def test_settings_in_the_combined_file_count_and_travel(tiny, copy_of, video_dat
     (folder / "preprocessor_config.json").unlink()
     actline.train(video_data, tmp_path / "model", encoder=str(folder), epochs=1)
     expected = encode(load_encoder(str(tiny("vit-unnormalised")[0])), noise())
-    np.testing.assert_allclose(encode(actline.load(tmp_path / "model").encoder, noise()), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        encode(actline.load(tmp_path / "model").inputs.views.encoders[0], noise()), expected, atol=1e-5
+    )
 
 
 def test_vit_mae_gives_the_same_features_on_every_run(tiny):
@@ -424,7 +427,7 @@ def test_a_truncated_checkpoint_is_refused(name, copy_of):
 @pytest.mark.parametrize("name", [*UNCHANGED, *CORRECTED])
 def test_a_stored_model_keeps_its_released_features(name, hub, stored):
     identity = f"owner/{name}@{name}"
-    encoder = stored(identity).encoder
+    encoder = stored(identity).inputs.views.encoders[0]
     assert encoder.identity == identity
     np.testing.assert_allclose(encode(encoder, noise())[0], RELEASED[name], rtol=1e-4, atol=1e-4)
 
@@ -442,7 +445,7 @@ def test_a_local_folder_keeps_its_released_digest(tiny, stored):
     folder = tiny("mobilevit")[0]
     digests = [hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(folder.iterdir())]
     identity = f"mobilevit@{hashlib.sha256(json.dumps(digests).encode()).hexdigest()[:32]}"
-    rows = encode(stored(identity, folder).encoder, noise())
+    rows = encode(stored(identity, folder).inputs.views.encoders[0], noise())
     np.testing.assert_allclose(rows[0], RELEASED["mobilevit"], rtol=1e-4, atol=1e-4)
 
 
@@ -453,7 +456,7 @@ def test_a_stored_model_and_its_recipe_keep_their_version(local, version, tiny, 
     corrected = load_encoder(str(folder or "owner/vivit")).identity
     identity = corrected.removesuffix(":v2") + version
     model = stored(identity, folder)
-    same = np.allclose(encode(model.encoder, noise())[0], RELEASED["vivit"], atol=1e-4)
+    same = np.allclose(encode(model.inputs.views.encoders[0], noise())[0], RELEASED["vivit"], atol=1e-4)
     assert same == (version == "")
     again = actline.train(video_data, tmp_path / "again", **{**model.recipe(), "epochs": 1})
     assert again.inputs.identity == identity
@@ -461,8 +464,8 @@ def test_a_stored_model_and_its_recipe_keep_their_version(local, version, tiny, 
 
 def test_released_and_corrected_features_are_kept_apart(hub, stored, video_data):
     model = stored("owner/mobilevit@mobilevit")
-    corrected = feature_files(video_data / "a.mp4", [load_encoder("owner/mobilevit@mobilevit")])
-    assert corrected != feature_files(video_data / "a.mp4", [model.encoder])
+    corrected = feature_file(video_data / "a.mp4", Views([load_encoder("owner/mobilevit@mobilevit")]))
+    assert corrected != feature_file(video_data / "a.mp4", model.inputs.views)
     features = actline.Features(np.zeros((3, model.width)), encoder="owner/mobilevit@mobilevit:v2")
     with pytest.raises(actline.ActlineError, match="comes from the encoder"):
         model.predict(features)

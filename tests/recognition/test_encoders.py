@@ -7,9 +7,10 @@ import actline
 from actline.core.errors import ActlineError
 from actline.core.files import write_bytes
 from actline.core.poses import COCO
-from actline.encoders.extraction import feature_files
+from actline.encoders.extraction import feature_file
 from actline.encoders.recogniser import describe
 from actline.encoders.registry import load_encoder
+from actline.encoders.views import Views
 from actline.formats.arrays import read_features
 from actline.formats.poses import read_poses
 from actline.formats.poses.people import alphapose_bytes
@@ -20,7 +21,7 @@ from actline.video import VideoReader
 
 
 def video_features(video, encoder, rate=None):
-    return read_features(feature_files(video, [encoder], rate)[0])
+    return read_features(feature_file(video, Views([encoder], rate)))
 
 
 @pytest.fixture(scope="module")

@@ -41,7 +41,7 @@ def train(name, folder, make_data, monkeypatch):
     weights = dict(sorted(safetensors.numpy.load_file(folder / "model" / "model.safetensors").items()))
     content = b"".join(key.encode() + values.tobytes() for key, values in weights.items())
     return {
-        "losses": [loss for own in losses.values() for loss in own],
+        "losses": [loss for task, own in losses.items() if not task.startswith("trial") for loss in own],
         "norm": float(np.linalg.norm(np.concatenate([values.ravel() for values in weights.values()]))),
         "sha256": hashlib.sha256(content).hexdigest(),
     }

@@ -25,7 +25,7 @@ from actline.video import VideoReader, write_video
 def untrained(**settings):
     torch.manual_seed(0)
     recipe = Recipe.of({"width": 8, "levels": 3, "stages": 1, "stride": 3, **settings})
-    model = Model(features=6, heads=[4], recipe=recipe).eval()
+    model = Model(views=[6], heads=[4], recipe=recipe).eval()
     for parameter in model.parameters():
         parameter.data *= 3
     model.costs.copy_(0.2 * (1 - torch.eye(4)))

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
+from actline.api.clip_options import ClipEvaluateOptions, ClipTrainOptions, PoseOptions, PreviewOptions
 from actline.api.models import as_recogniser
-from actline.api.options import ClipEvaluateOptions, ClipTrainOptions, PoseOptions, PreviewOptions
 from actline.core.cache import holding, key_digest
 from actline.core.errors import ActlineError
 from actline.core.files import (

@@ -37,7 +37,9 @@ def demo(out: PathLike = "actline-demo") -> Comparison:
     dataset = open_dataset(folder / "videos")
     names = list(dataset.recordings)
     fold = Fold(dataset, Split(names[:-_TESTED], names[-_TESTED:]), "actline demo", folder / "model")
-    segmenter = train_fold(fold, TrainingOptions.of({"epochs": _EPOCHS, "overwrite": True}), reported=False)
+    segmenter = train_fold(
+        fold, TrainingOptions.of({"encoder": "motion", "epochs": _EPOCHS, "overwrite": True}), reported=False
+    )
     assert segmenter.tested is not None
     write_comparison(folder / REPORT, segmenter.tested, fold.title)
     for truth, predicted in zip(segmenter.tested.truth, segmenter.tested.predicted, strict=True):

@@ -5,16 +5,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from actline.api.options import EvaluateOptions
 from actline.core.files import PathLike
 from actline.core.keywords import EvaluateKeywords
-from actline.core.settings import takes
+from actline.core.settings import Settings, takes
 from actline.core.timeline import Timeline
 from actline.data.comparing import compare
+from actline.data.options import DataOptions
 from actline.metrics import Comparison
+from actline.report.page import ReportOptions
 from actline.report.segmentation import write_comparison
 
 Timelines = PathLike | Timeline | Sequence[Timeline]
+
+
+class EvaluateOptions(Settings):
+    data: DataOptions
+    reporting: ReportOptions
 
 
 @takes(EvaluateOptions)

@@ -8,16 +8,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Unpack
 
-from actline.api.options import ExtractOptions
-from actline.core.errors import ActlineError
+from actline.api.segmenter_options import ExtractOptions
+from actline.core.errors import ActlineError, Hopeless
 from actline.core.files import PathLike, atomic, refuse_existing, refuse_foreign
 from actline.core.keywords import ExtractKeywords
 from actline.core.names import VIDEO_SUFFIXES, named_inputs
 from actline.core.settings import takes
 from actline.core.workers import run_jobs
-from actline.encoders.base import Encoder
-from actline.encoders.extraction import feature_facts, feature_files
-from actline.encoders.registry import DEFAULT, load_encoder
+from actline.encoders.extraction import feature_facts, feature_file, sharing_for
+from actline.encoders.registry import load_views
+from actline.encoders.views import Views
 from actline.formats.arrays import has_all_rows, open_array, read_facts, write_facts
 
 
@@ -34,10 +34,8 @@ def extract(
     options = ExtractOptions.of(settings)
     videos = named_inputs(inputs, VIDEO_SUFFIXES)
     jobs = {name: (video, Path(out, f"{name}.npy").resolve()) for name, video in videos.items()}
-    extractor = _Extractor(options)
-    if not options.pool.ray:
-        _ = extractor.encoder  # an encoder that cannot be loaded fails now, and not once for every video
-    return dict(run_jobs(extractor, jobs, "Extracting features", options.pool))
+    sharing = sharing_for((video for video, target in jobs.values() if not target.exists()), options.where.device)
+    return dict(run_jobs(_Extractor(options), jobs, "Extracting features", options.pool, sharing))
 
 
 @dataclass
@@ -47,23 +45,25 @@ class _Extractor:
     options: ExtractOptions
 
     @cached_property
-    def encoder(self) -> Encoder:
-        return load_encoder(self.options.encoding.encoder or DEFAULT, self.options.where.device)
+    def views(self) -> Views:
+        try:
+            return load_views(self.options.encoding.encoder, self.options.encoding.rate, self.options.where.device)
+        except ActlineError as error:
+            raise Hopeless(str(error)) from error
 
     def __call__(self, job: tuple[Path, Path]) -> Path:
         video, target = job
-        rate = self.options.encoding.rate
         refuse_foreign(target, read_facts)
         values = None
         with suppress(ActlineError):  # a copy that was cut short is made again
             values = open_array(target)
         if values is not None:
             facts = read_facts(target)
-            if feature_facts(video, self.encoder, rate).items() <= facts.items() and has_all_rows(values, facts):
+            if feature_facts(video, self.views).items() <= facts.items() and has_all_rows(values, facts):
                 return target
             refuse_existing(target, overwrite=self.options.replacing.overwrite)
             del values  # Windows replaces no file that is mapped
-        (source,) = feature_files(video, [self.encoder], rate)
+        source = feature_file(video, self.views)
         with atomic(target) as temporary:
             shutil.copyfile(source, temporary)
             # An array never stands beside another's facts, at whatever moment this is killed.

@@ -21,7 +21,6 @@ from actline.formats.tables.columns import COLUMNS
 from actline.formats.tables.reading import read_table
 from actline.report.summary import time_spent
 from actline.training.card import CARD, CHECKPOINTS, read_card
-from actline.video import probe
 
 
 @takes(DataOptions)
@@ -43,6 +42,8 @@ def inspect(path: PathLike, **settings: Unpack[DataKeywords]) -> dict[str, Any]:
             return {"kind": "unlabelled data", "videos": len(recordings)}
         return _clips(path, source) if _has_no_times(source) else _data(path, options)
     if path.suffix.lower() in VIDEO_SUFFIXES:
+        from actline.video import probe
+
         return {"kind": "video", **asdict(probe(path))}
     if path.suffix.lower() in FEATURE_SUFFIXES:
         values = open_array(path)

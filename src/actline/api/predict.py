@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from actline.api.models import as_segmenter
-from actline.api.options import LiveOptions, PredictOptions
+from actline.api.segmenter_options import LiveOptions, PredictOptions
 from actline.core.errors import ActlineError, noting, raise_any
 from actline.core.files import PathLike, refuse_existing, refuse_foreign, write_result
 from actline.core.keywords import LiveKeywords, PredictKeywords
@@ -16,6 +16,7 @@ from actline.core.names import FEATURE_SUFFIXES, OVERLAY_SUFFIX, VIDEO_SUFFIXES,
 from actline.core.settings import takes
 from actline.core.timeline import BACKGROUND, Segment, Timeline
 from actline.core.workers import run_jobs
+from actline.encoders.extraction import sharing_for
 from actline.formats.catalogue import Format, writer_for
 from actline.formats.writing import plan_file
 from actline.report import write_report, write_timeline_png
@@ -56,10 +57,12 @@ def predict(
     jobs = {name: (name, path) for name, path in named_inputs(inputs, VIDEO_SUFFIXES | FEATURE_SUFFIXES).items()}
     writer = writer_for("", options.output.format or "csv")
     work = _Predictor(model, None if out is None else Path(out).resolve(), writer, options)
+    videos = (path for _, path in jobs.values() if path.suffix.lower() not in FEATURE_SUFFIXES)
+    sharing = sharing_for(videos, options.where.device) if isinstance(model, Path) else None
     timelines: list[Timeline] = []
     problems: list[str] = []
     with noting(problems):
-        timelines.extend(timeline for _, timeline in run_jobs(work, jobs, "Predicting", options.pool))
+        timelines.extend(timeline for _, timeline in run_jobs(work, jobs, "Predicting", options.pool, sharing))
     if options.reporting.report and timelines:
         write_report(options.reporting.report, timelines, labels=labels)
     if options.summary and timelines:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from filelock import FileLock
 
+from actline.api.clip_options import SweepOptions
 from actline.api.clips import write_clips_report
-from actline.api.options import SweepOptions
 from actline.core.cache import file_digest, key_digest
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike, refuse_foreign, write_bytes, write_text

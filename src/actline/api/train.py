@@ -2,25 +2,28 @@
 
 import logging
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
-from actline.api.options import CrossvalOptions, TrainOptions
+from actline.api.segmenter_options import CrossvalOptions, TrainOptions
+from actline.core.cache import holding
 from actline.core.errors import ActlineError, noting, raise_any
 from actline.core.files import PathLike, as_paths, refuse_foreign
 from actline.core.keywords import CrossvalKeywords, TrainKeywords
 from actline.core.settings import takes
-from actline.core.workers import run_jobs
+from actline.core.workers import Sharing, run_jobs
 from actline.data.dataset import Dataset, open_dataset
 from actline.data.splits import Split
 from actline.metrics import Comparison
 from actline.report.page import is_report
 from actline.report.segmentation import write_comparison
 from actline.segmentation.settings import TrainingOptions
+from actline.training.options import is_cpu
 
 if TYPE_CHECKING:
     from actline.segmentation.segmenter import Segmenter
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 REPORT = "report.html"
+_WORTH_PROCESSES_EPOCHS = 10
 
 
 @dataclass(frozen=True)
@@ -103,12 +107,17 @@ def crossval(
     raise_any(problems)
     if options.pool.ray and not training.run.overwrite:  # a fold whose worker died goes on from its checkpoint
         training = training.changed(resume=True)
-    with tempfile.TemporaryDirectory() as scratch:
+    are_videos = any(dataset.width is None for dataset in datasets)
+    with tempfile.TemporaryDirectory() as scratch, holding() if are_videos else nullcontext():
         folds = _folds(datasets, training.data.split, Path(out or scratch).resolve())
         if not options.pool.share(folds):
             raise ActlineError(f"Shard {options.pool.shard} has no fold, since there are only {len(folds)}.")
-        work = partial(_test_fold, options=training, reported=out is not None)
-        result = CrossValidation(dict(run_jobs(work, folds, "Cross-validating", options.pool)))
+        if not options.pool.ray:
+            _extract_first(options.pool.share(folds).values(), options)
+        is_long = (training.recipe.epochs or _WORTH_PROCESSES_EPOCHS) >= _WORTH_PROCESSES_EPOCHS
+        sharing: Sharing | None = "processes" if is_long and is_cpu(training.where.device) else None
+        work = partial(_test_fold, options=training, reported=out is not None, alone=len(folds) == 1 or not is_long)
+        result = CrossValidation(dict(run_jobs(work, folds, "Cross-validating", options.pool, sharing)))
     if options.reporting.report:
         pairs = [pair for fold in result.folds.values() for pair in zip(fold.truth, fold.predicted, strict=True)]
         write_comparison(options.reporting.report, Comparison.of(pairs, training.data.meaning.background), "All folds")
@@ -145,7 +154,21 @@ def _folds(datasets: Sequence[Dataset], only: int | None, out: Path) -> dict[str
     return folds
 
 
-def _test_fold(fold: Fold, options: TrainingOptions, reported: bool) -> Comparison:
-    if not (tested := train_fold(fold, options, reported=reported).tested):
+def _extract_first(folds: Iterable[Fold], options: CrossvalOptions) -> None:
+    """Fills the cache on every core, where folds side by side would all wait for the same video."""
+    parts = (fold.dataset.part([*fold.split.train, *fold.split.test]) for fold in folds if fold.dataset.width is None)
+    if videos := {str(recording.path): recording.path for part in parts for recording in part}:
+        from actline.segmentation.training import extract_all
+
+        extract_all(videos, options.training, options.pool.changed(shard=None))
+
+
+def _test_fold(fold: Fold, options: TrainingOptions, reported: bool, alone: bool) -> Comparison:
+    from actline.training.device import threads
+
+    # With one thread each, folds give the same weights side by side as one after another.
+    with nullcontext() if alone or not is_cpu(options.where.device) else threads(1):
+        tested = train_fold(fold, options, reported=reported).tested
+    if not tested:
         raise ActlineError("Folds spread over --ray or --shard; torchrun is for `actline train`.")
     return tested

@@ -6,7 +6,7 @@ from typing import Any
 from cyclopts import App
 
 import actline
-from actline.api.options import ClipEvaluateOptions, ClipTrainOptions, PoseOptions, PreviewOptions, SweepOptions
+from actline.api.clip_options import ClipEvaluateOptions, ClipTrainOptions, PoseOptions, PreviewOptions, SweepOptions
 from actline.cli.flags import Json, command
 from actline.cli.output import print_json, print_scores
 from actline.core.errors import ActlineError

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import actline
-from actline.api.options import CrossvalOptions, ExtractOptions, LiveOptions, PredictOptions, TrainOptions
+from actline.api.segmenter_options import CrossvalOptions, ExtractOptions, LiveOptions, PredictOptions, TrainOptions
 from actline.cli.flags import Json, command
 from actline.cli.output import print_json, print_scores
 from actline.core.errors import ActlineError

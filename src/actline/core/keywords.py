@@ -80,10 +80,21 @@ class ReviewKeywords(ReadKeywords, RetrainKeywords, total=False):
     unlabelled: Literal["background", "ignore"] | None
 
 
+class ReportKeywords(TypedDict, total=False):
+    report: PathLike | None
+    overwrite: bool
+
+
+class EvaluateKeywords(DataKeywords, ReportKeywords, total=False): ...
+
+
 class OutputKeywords(TypedDict, total=False):
     format: str | None
     fps: float | None
     overwrite: bool
+
+
+class ConvertKeywords(ReadKeywords, OutputKeywords, total=False): ...
 
 
 class RunKeywords(TypedDict, total=False):
@@ -122,6 +133,7 @@ class RecipeKeywords(TypedDict, total=False):
     blend: float | None
     drift: float
     feature_dropout: float
+    held_out: float
     switch_cost: float
     lag: int
     precision: Literal["auto", "float32", "bfloat16"]
@@ -129,11 +141,6 @@ class RecipeKeywords(TypedDict, total=False):
 
 class TrainingKeywords(DataKeywords, EncoderKeywords, RunKeywords, RecipeKeywords, total=False):
     device: str
-
-
-class ReportKeywords(TypedDict, total=False):
-    report: PathLike | None
-    overwrite: bool
 
 
 class TrainKeywords(TrainingKeywords, ReportKeywords, total=False): ...
@@ -148,9 +155,6 @@ class WorkersKeywords(TypedDict, total=False):
 
 
 class CrossvalKeywords(TrainingKeywords, ReportKeywords, WorkersKeywords, total=False): ...
-
-
-class EvaluateKeywords(DataKeywords, ReportKeywords, total=False): ...
 
 
 class PredictKeywords(OutputKeywords, ReportKeywords, WorkersKeywords, total=False):
@@ -168,9 +172,6 @@ class LiveKeywords(OutputKeywords, total=False):
 class ExtractKeywords(EncoderKeywords, WorkersKeywords, total=False):
     overwrite: bool
     device: str
-
-
-class ConvertKeywords(ReadKeywords, OutputKeywords, total=False): ...
 
 
 class ClipKeywords(TypedDict, total=False):

@@ -3,9 +3,15 @@
 import logging
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import sys
+import uuid
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal, TypeVar
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import Field, field_validator
 
@@ -17,6 +23,10 @@ from actline.core.settings import Settings
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Sharing = Literal["threads", "processes"]
+
+_SHARED = ("ACTLINE_", "HF_")
+# In a worker: the work that it is doing, by its token.
+_kept: dict[str, Callable[[Any], Any]] = {}
 
 
 class Workers(Settings):
@@ -75,17 +85,20 @@ def run_jobs(
     workers = workers or Workers()
     jobs = workers.share(jobs)
     if workers.ray:
-        outcomes = _on_ray(work, jobs, workers)
-    elif sharing and len(jobs) > 1:
-        outcomes = side_by_side(partial(_in_worker, work), jobs.values(), sharing, workers.workers)
+        outcomes = _on_ray(_Remote(work), jobs, workers)
+    elif sharing and len(jobs) > 1 and _cores(workers.workers) > 1:
+        sent = _Remote(work, Path.cwd(), dict(os.environ)) if sharing == "processes" else partial(_quietly, work)
+        outcomes = side_by_side(sent, jobs.values(), sharing, workers.workers)
     else:
         outcomes = (_attempt(work, job) for job in jobs.values())
     problems: list[str] = []
     for name, outcome in with_progress(zip(jobs, outcomes, strict=True), description, len(jobs)):
+        for record in outcome.notices:
+            logging.getLogger(record.name).log(record.levelno, "%s", record.getMessage())
         with noting(problems):
-            if isinstance(outcome, ActlineError):
-                raise outcome
-            yield name, outcome
+            if outcome.fault:
+                raise outcome.fault
+            yield name, outcome.result
     raise_any(problems)
 
 
@@ -95,23 +108,70 @@ def side_by_side(
     """Yields the results in order, taking the jobs as they are needed. By default, `count` is one a core."""
     from joblib import Parallel, delayed
 
+    # joblib takes a worker that has loaded PyTorch for one that leaks memory, and replaces it between jobs.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+    return Parallel(_cores(count), prefer=sharing, return_as="generator", batch_size=1)(map(delayed(work), jobs))
+
+
+class _Outcome(NamedTuple):
+    result: Any = None
+    fault: ActlineError | None = None
+    notices: Sequence[logging.LogRecord] = ()
+
+
+@dataclass
+class _Remote:
+    """Work as another process gets it. That process keeps the first copy, with whatever model it has loaded.
+
+    Attributes:
+        folder: With `environment`, where it was started. A process may be left from earlier work.
+    """
+
+    work: Callable[[Any], Any]
+    folder: Path | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def __call__(self, job: Any) -> _Outcome:
+        if self.token not in _kept:
+            _kept.clear()
+            _kept[self.token] = self.work
+            os.environ.update({name: value for name, value in self.environment.items() if name.startswith(_SHARED)})
+            os.chdir(self.folder or ".")
+        log = logging.getLogger("actline")
+        log.setLevel(logging.INFO)
+        log.addHandler(notices := BufferingHandler(sys.maxsize))
+        try:
+            return _quietly(_kept[self.token], job)._replace(notices=notices.buffer)
+        finally:
+            log.removeHandler(notices)
+
+
+def _cores(asked: int | None) -> int:
+    """Returns how many jobs may run at once. A worker has one core, and starts no workers of its own."""
+    from joblib import cpu_count
+
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    count = count or (max(int(limit), 1) if limit.isdecimal() else -1)
-    return Parallel(count, prefer=sharing, return_as="generator")(map(delayed(work), jobs))
+    return 1 if _kept else asked or (max(int(limit), 1) if limit.isdecimal() else cpu_count())
 
 
-def _attempt(work: Callable[[Item], Result], job: Item) -> Result | ActlineError:
+def _quietly(work: Callable[[Item], Result], job: Item) -> _Outcome:
+    with listening(lambda *_: None):
+        return _attempt(work, job)
+
+
+def _attempt(work: Callable[[Item], Result], job: Item) -> _Outcome:
     try:
-        return work(job)
+        return _Outcome(work(job))
     except Hopeless:
         raise
     except ActlineError as error:
-        return error
+        return _Outcome(fault=error)
     except PermissionError as error:
-        return ActlineError(str(error))
+        return _Outcome(fault=ActlineError(str(error)))
 
 
-def _on_ray(work: Callable[[Item], Result], jobs: Mapping[str, Item], workers: Workers) -> Iterator[Any]:
+def _on_ray(work: _Remote, jobs: Mapping[str, Item], workers: Workers) -> Iterator[_Outcome]:
     ray = require("ray", "ray")
     ours = not ray.is_initialized()
     if ours:
@@ -122,7 +182,7 @@ def _on_ray(work: Callable[[Item], Result], jobs: Mapping[str, Item], workers: W
             raise ActlineError(f"Ray cannot be reached at '{workers.ray}': {error}") from error
     try:
         _check_resources(ray.nodes(), workers)
-        remote = ray.remote(num_cpus=workers.cpus_per_job, num_gpus=workers.gpus_per_job, max_retries=3)(_in_worker)
+        remote = ray.remote(num_cpus=workers.cpus_per_job, num_gpus=workers.gpus_per_job, max_retries=3)(_call)
         shared = ray.put(work)
         for name, reference in {name: remote.remote(shared, job) for name, job in jobs.items()}.items():
             try:
@@ -130,10 +190,14 @@ def _on_ray(work: Callable[[Item], Result], jobs: Mapping[str, Item], workers: W
             except ray.exceptions.RayTaskError as error:
                 raise error.cause from error
             except (ray.exceptions.WorkerCrashedError, ray.exceptions.NodeDiedError, ray.exceptions.OutOfMemoryError):
-                yield ActlineError(f"{name}: its worker died four times. Run it alone to see why.")
+                yield _Outcome(fault=ActlineError(f"{name}: its worker died four times. Run it alone to see why."))
     finally:
         if ours:
             ray.shutdown()
+
+
+def _call(work: _Remote, job: Any) -> _Outcome:
+    return work(job)
 
 
 def _check_resources(nodes: list[dict[str, Any]], workers: Workers) -> None:
@@ -145,8 +209,3 @@ def _check_resources(nodes: list[dict[str, Any]], workers: Workers) -> None:
             f"A job asks for {workers.cpus_per_job} cores and {workers.gpus_per_job:g} GPUs, and Ray's nodes have "
             f"{found}. Lower --cpus-per-job or --gpus-per-job, or start a node that is large enough."
         )
-
-
-def _in_worker(work: Callable[[Item], Result], job: Item) -> Result | ActlineError:
-    with listening(lambda *_: None):
-        return _attempt(work, job)

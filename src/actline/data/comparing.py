@@ -27,7 +27,6 @@ from actline.formats import read_annotations
 from actline.formats.mstcn import find_part
 from actline.formats.reading import on_track
 from actline.metrics import Comparison, whole
-from actline.video import on_video_clock
 
 log = logging.getLogger(__name__)
 
@@ -102,6 +101,8 @@ def _aligned(
         truth, guess = truth.in_seconds(fps), guess.in_seconds(fps)
     if video:
         truth = video_recording(name, video, truth).truth
+        from actline.video import on_video_clock
+
         guess = on_video_clock(guess, video)
     if truth and truth.unit != guess.unit:
         raise ActlineError(f"The truth is in {truth.unit}, and the predictions are in {guess.unit}. Pass --fps.")

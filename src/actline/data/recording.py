@@ -10,7 +10,6 @@ from actline.core.grid import to_frame, to_seconds
 from actline.core.timeline import OverlapRule, Timeline
 from actline.data.labels import is_slightly_off
 from actline.formats.arrays import check_values, read_features
-from actline.video import on_video_clock, probe
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +44,8 @@ def paths_of(recordings: Iterable[Recording]) -> dict[str, Path]:
 
 def video_recording(name: str, path: Path, labels: Timeline) -> Recording:
     """Puts labels on a video's clock. Frame numbers without `--fps` are the video's own frames."""
+    from actline.video import on_video_clock, probe
+
     video = probe(path)
     labels = on_video_clock(labels, path)
     return Recording(name, path.absolute(), _fitted(labels, name, path, video.duration, video.fps, video.missing))

@@ -38,7 +38,7 @@ def find_splits(root: Path, labels: Mapping[str, Timeline], group: str | None, p
     with noting(problems):
         if listed := read_splits(root):
             return {number: _listed(number, lists, labels, problems) for number, lists in listed.items()}
-    if group is None and (people := _people_column(labels)):
+    if group is None and (people := people_column(labels.values())):
         return _by_person(labels, people)
     names = sorted(labels)
     return {k + 1: _holding_out(names[k::FOLDS], names) for k in range(min(FOLDS, len(names)))}
@@ -67,9 +67,10 @@ def refuse_copies(train: Mapping[str, Path], test: Mapping[str, Path]) -> None:
     )
 
 
-def _people_column(labels: Mapping[str, Timeline]) -> str | None:
-    columns = dict.fromkeys(column for timeline in labels.values() for column in timeline.groups if is_person(column))
-    values = {column: {timeline.groups.get(column) for timeline in labels.values()} - {None} for column in columns}
+def people_column(timelines: Collection[Timeline]) -> str | None:
+    """Returns the column that says who is in each video, if it names more than one person."""
+    columns = dict.fromkeys(column for timeline in timelines for column in timeline.groups if is_person(column))
+    values = {column: {timeline.groups.get(column) for timeline in timelines} - {None} for column in columns}
     return next((column for column in columns if len(values[column]) > 1), None)
 
 

@@ -32,6 +32,7 @@ class Encoder(ABC):
         name: What `--encoder` calls it, for messages.
         identity: Differs whenever the features would: the name with a version, revision or digest of the weights.
         rate: FeatureRow a second, unless the user chooses another.
+        has_fixed_rate: Whether it works at no other.
         short_side: Frames are shrunk to this before it sees them; None leaves them whole.
         grey: Whether it takes grey frames instead of RGB.
         lookahead: How many later frames a row waits for.
@@ -41,6 +42,7 @@ class Encoder(ABC):
     name: str
     identity: str
     rate: float
+    has_fixed_rate: bool = False
     short_side: int | None = None
     grey: bool = False
     lookahead: int = 0

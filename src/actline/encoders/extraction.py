@@ -1,74 +1,71 @@
-"""Video to features: decoded once for all its views, and cached by its content and each encoder's identity."""
+"""Video to features: decoded once for all its views, and cached by its content and their identity."""
 
 import itertools
 import logging
-import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from actline.core.cache import cache_folder, cached, file_digest, find_cached, key_digest
+from actline.core.cache import cached, file_digest, find_cached, key_digest
 from actline.core.errors import ActlineError
-from actline.core.files import PARTIAL, naming_a_full_disk
-from actline.core.grid import to_frame
 from actline.core.progress import progress
-from actline.encoders.base import Encoder
+from actline.core.workers import Sharing
+from actline.encoders.views import Views, ViewsEncoding
 from actline.formats.arrays import RowWriter, read_facts, write_facts
-from actline.video import VideoReader, prefetch, probe
+from actline.training.options import is_cpu
+from actline.video import VideoReader, frame_edges, prefetch
 
 log = logging.getLogger(__name__)
 
 _ROWS = "rows.npy"
-_BATCH = 16
+_BATCH = 32
+# Decoding runs this far ahead, which also keeps it busy while a network loads.
+_BYTES_AHEAD = 150_000_000
+# Starting processes takes about as long as reading this much video, or this many.
+_WORTH_PROCESSES_BYTES, _WORTH_PROCESSES_VIDEOS = 20_000_000, 30
 
 
-def feature_facts(video: Path, encoder: Encoder, rate: float | None = None) -> dict[str, Any]:
+def feature_facts(video: Path, views: Views) -> dict[str, Any]:
     """Returns everything that a video's features depend on."""
     if not video.is_file():
         raise ActlineError(f"{video} does not exist, or is not a file.")
-    source = key_digest([file_digest(video), encoder.side_input(video)])
-    facts = {"encoder": encoder.identity, "rate": float(rate or encoder.rate), "source": source}
-    return facts | ({"trained_the_encoder": True} if encoder.has_learned_from(video) else {})
+    source = key_digest([file_digest(video), *(encoder.side_input(video) for encoder in views.encoders)])
+    facts = {"encoder": views.identity, "rate": views.rate, "source": source}
+    has_learned = any(encoder.has_learned_from(video) for encoder in views.encoders)
+    return facts | ({"trained_the_encoder": True} if has_learned else {})
 
 
-def feature_files(video: Path, encoders: Sequence[Encoder], rate: float | None = None) -> list[Path]:
-    """Returns the cached `.npy` file of each view of a video, extracting those that are missing."""
-    rate = rate or encoders[0].rate
-    facts = [feature_facts(video, encoder, rate) for encoder in encoders]
-    entries = [find_cached("features", own, "") for own in facts]
-    if all(entries):
-        paths = [entry / _ROWS for entry in entries if entry]
-        if damage := read_facts(paths[0])["damage"]:
-            log.warning("%s: %s", video, damage)
-        return paths
-    (cache_folder() / "features").mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=cache_folder() / "features") as scratch:
-        folders = [Path(scratch, str(number)) for number in range(len(encoders))]
-        missing = {
-            folder: encoder for folder, encoder, entry in zip(folders, encoders, entries, strict=True) if not entry
-        }
-        with naming_a_full_disk(cache_folder()):
-            _extract(video, missing, rate)
-        return [cached("features", own, "", folder.rename) / _ROWS for own, folder in zip(facts, folders, strict=True)]
+def feature_file(video: Path, views: Views) -> Path:
+    """Returns the cached `.npy` file of a video's features, extracting them first if needed."""
+    facts = feature_facts(video, views)
+    if (entry := find_cached("features", facts, "")) and (damage := read_facts(entry / _ROWS)["damage"]):
+        log.warning("%s: %s", video, damage)
+    return (entry or cached("features", facts, "", partial(_extract, video, views))) / _ROWS
 
 
-def _extract(video: Path, views: Mapping[Path, Encoder], rate: float) -> None:
-    """Writes each encoder's features into its folder. Decoding runs ahead in a thread."""
-    reader = VideoReader(video, rate=rate)
-    frames = reader.in_forms([(encoder.short_side, encoder.grey) for encoder in views.values()])
-    with ExitStack() as stack:
-        advance = stack.enter_context(progress(f"Reading {video.name}", to_frame(probe(video).duration, rate)))
-        encodings = []
-        for folder, encoder in views.items():
-            folder.mkdir()
-            encodings.append((encoder.start(rate, video), RowWriter(stack.enter_context((folder / _ROWS).open("wb")))))
-        for batch in prefetch(iter(lambda: list(itertools.islice(frames, _BATCH)), []), depth=2):
-            for (encoding, writer), own_frames in zip(encodings, zip(*batch, strict=True), strict=True):
-                writer.add(encoding.push(own_frames))
+def sharing_for(videos: Iterable[Path], device: str) -> Sharing | None:
+    """Says whether reading these videos gains from a process for each core. A GPU is kept to one."""
+    sizes = [video.stat().st_size for video in videos]
+    is_much = sum(sizes) > _WORTH_PROCESSES_BYTES or len(sizes) > _WORTH_PROCESSES_VIDEOS
+    return "processes" if is_much and len(sizes) > 2 and is_cpu(device) else None
+
+
+def _extract(video: Path, views: Views, folder: Path) -> None:
+    folder.mkdir()
+    edges = frame_edges(video)
+    reader = VideoReader(video, rate=views.rate)
+    rows = reader.in_forms(set(views.forms), edges)
+    row_bytes = sum(
+        2 * (form.short_side or 1080) ** 2 * (1 if form.grey else 3) / form.every for form in set(views.forms)
+    )
+    batches = iter(lambda: list(itertools.islice(rows, _BATCH)), [])
+    encoding = ViewsEncoding(views, video)
+    with (folder / _ROWS).open("wb") as file, progress(f"Reading {video.name}", edges[-1] * views.rate) as advance:
+        writer = RowWriter(file)
+        for batch in prefetch(batches, depth=max(2, int(_BYTES_AHEAD / row_bytes / _BATCH))):
+            writer.add(encoding.push(batch))
             advance(len(batch))
-        for encoding, writer in encodings:
-            writer.add(encoding.finish())
-    for folder, encoder in views.items():
-        facts = feature_facts(video, encoder, rate)
-        write_facts(folder / _ROWS, {**facts, "duration": reader.duration, "damage": reader.damage})
+        writer.add(encoding.finish())
+    found = {"duration": reader.duration, "damage": reader.damage, "views": encoding.widths}
+    write_facts(folder / _ROWS, feature_facts(video, views) | found)

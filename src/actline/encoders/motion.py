@@ -15,26 +15,34 @@ from actline.video import Frame
 _SIDE = 144
 _PATCH_WIDTH, _PATCH_HEIGHT = 48, 60
 _SCENE_CELLS, _ACTOR_CELLS = (3, 4), (5, 4)
+_FINE_CELLS = (6, 8)
 _MEMORY_S = 0.5
 # A change of this many grey levels starts to count as movement, and one of twice as many counts fully.
 _NOISE = 6
 
 
 class MotionEncoder(Encoder):
-    """Histograms of flow and of edges. Each row depends only on its own frame and earlier ones."""
+    """Histograms of flow and of edges. Each row depends only on its own frame and earlier ones.
 
-    name = "motion"
-    identity = "motion@1"
+    Args:
+        name: `motion`, or `flow`, which adds the flow on a fine grid: it shows small movements and where they are.
+    """
+
     rate = 15.0
     short_side = _SIDE
     grey = True
 
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.identity = f"{name}@1"
+
     def start(self, rate: float, video: Path | None = None) -> Encoding:
-        return _MotionEncoding()
+        return _MotionEncoding(fine_grid=self.name == "flow")
 
 
 class _MotionEncoding(Encoding):
-    def __init__(self) -> None:
+    def __init__(self, *, fine_grid: bool) -> None:
+        self._fine_grid = fine_grid
         self._scene_flow = _flow_estimator(finest=1)
         self._actor_flow = _flow_estimator(finest=0)
         self._previous: Frame | None = None
@@ -70,7 +78,8 @@ class _MotionEncoding(Encoding):
         whole = [*camera / elapsed / _SIDE, np.sqrt(mass / moving.size)]
         actor = self._actor(image, steadied, moving, travel, elapsed)
         scene = _scene(image, flow / np.float32(elapsed * _SIDE))
-        self._row = np.concatenate([whole, scene, actor], dtype=np.float32)
+        fine = _fine(against_background, elapsed) if self._fine_grid else np.zeros(0)
+        self._row = np.concatenate([whole, scene, actor, fine], dtype=np.float32)
         return self._row
 
     def _follow(self, moving: Floats, mass: float, shift: Floats, elapsed: float) -> None:
@@ -85,7 +94,7 @@ class _MotionEncoding(Encoding):
 
     def _actor(self, image: Pixels, before: Pixels, moving: Floats, travel: Floats, elapsed: float) -> Floats:
         """How the thing in the trail is shaped and moves, whatever its place, size and heading."""
-        x, y, wide, tall = _spread(self._trail)
+        x, y, wide, tall = spread(self._trail)
         height = 4 * max(wide, tall)
         zoom = height / _PATCH_HEIGHT
         box = np.array([[zoom, 0, x - zoom * _PATCH_WIDTH / 2], [0, zoom, y - height / 2]])
@@ -128,7 +137,7 @@ def _shifted(plane: NDArray, shift: Floats, border: int = cv2.BORDER_REPLICATE) 
     )
 
 
-def _spread(mass: Floats) -> tuple[float, float, float, float]:
+def spread(mass: Floats) -> tuple[float, float, float, float]:
     """Returns a plane's centre, x and y, and its spread each way, from quantiles, which stray specks don't move."""
     found = []
     for axis in (0, 1):
@@ -145,3 +154,8 @@ def _scene(image: Pixels, flow: Floats) -> Floats:
     motion = histograms(small[..., 0], small[..., 1], _SCENE_CELLS, directions=4)
     brightness = cv2.resize(image, _SCENE_CELLS[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
     return np.concatenate([np.sqrt(motion).ravel(), brightness.ravel() - brightness.mean()])
+
+
+def _fine(flow: Floats, elapsed: float) -> Floats:
+    small = cv2.resize(flow, (32, 24), interpolation=cv2.INTER_AREA) / np.float32(elapsed * _SIDE)
+    return np.sqrt(histograms(small[..., 0], small[..., 1], _FINE_CELLS)).ravel()

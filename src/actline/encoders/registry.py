@@ -6,25 +6,37 @@ from functools import partial
 from pathlib import Path
 
 from actline.core.errors import ActlineError
+from actline.encoders.appearance import LOOKS, AppearanceEncoder
 from actline.encoders.base import Encoder
 from actline.encoders.motion import MotionEncoder
 from actline.encoders.pose import PoseEncoder
 from actline.encoders.stored import with_version
-from actline.pose.following import TRACKERS
+from actline.encoders.views import Views
 from actline.training.card import CARD
 
-DEFAULT = "motion"
-# Each released version of each built-in encoder, the newest last.
-_BUILT_IN: dict[str, dict[str, Callable[[], Encoder]]] = {
-    "motion": {"1": MotionEncoder},
-    "pose": {f"1.{tracker}": partial(PoseEncoder, tracker) for tracker in TRACKERS},
+DEFAULT = "flow+scene+change+actor"
+# Each released version of each built-in encoder, the newest last. They take a stored folder and a device.
+_BUILT_IN: dict[str, dict[str, Callable[[Path | None, str], Encoder]]] = {
+    "motion": {"1": lambda *_: MotionEncoder("motion")},
+    "flow": {"1": lambda *_: MotionEncoder("flow")},
+    "pose": {"1.2": lambda *_: PoseEncoder(2)},
+    **{name: {"1": partial(AppearanceEncoder, name)} for name in LOOKS},
 }
 _PRETRAINED_VERSIONS = (1, 2)
 # Neither a hub name nor a revision can hold a colon.
 _VERSIONED = re.compile(r"(?P<source>.+):v(?P<version>\d+)")
 
 
-def load_encoder(name: str, device: str = "auto") -> Encoder:
+def load_views(names: str | None, rate: float | None = None, device: str = "auto") -> Views:
+    """Builds the encoders that names joined by "+" stand for; with None, the default's."""
+    names = names or DEFAULT
+    encoders = [load_encoder(name.strip(), device) for name in ([names] if Path(names).is_dir() else names.split("+"))]
+    if len({encoder.identity for encoder in encoders}) < len(encoders):
+        raise ActlineError(f"'{names}' has one encoder twice. Name each once.")
+    return Views(encoders, rate)
+
+
+def load_encoder(name: str, device: str = "auto", stored: Path | None = None) -> Encoder:
     """Builds an encoder.
 
     Args:
@@ -32,13 +44,14 @@ def load_encoder(name: str, device: str = "auto") -> Encoder:
             or a folder that holds such a model or one of actline's recognisers. A hub model or its folder gets the
             newest version of the preprocessing, unless the name ends in another, such as `:v1`.
         device: Where its network runs, if it has one.
+        stored: A model's copy of a built-in encoder's network.
     """
     family, _, chosen = name.partition("@")
     if versions := _BUILT_IN.get(family):
         if chosen and chosen not in versions:
             known = ", ".join(f"{family}@{version}" for version in versions)
             raise ActlineError(f"There is no encoder '{name}'. This actline has {known}; a later one may have more.")
-        return versions[chosen or list(versions)[-1]]()
+        return versions[chosen or list(versions)[-1]](stored, device)
     if Path(name, CARD).is_file():
         from actline.encoders.recogniser import RecogniserEncoder
 
@@ -46,7 +59,7 @@ def load_encoder(name: str, device: str = "auto") -> Encoder:
     source, version = _split_version(name, default=_PRETRAINED_VERSIONS[-1])
     if not Path(source).is_dir() and (source.count("/") != 1 or source.startswith((".", "/"))):
         raise ActlineError(
-            f"There is no encoder '{name}'. Choose {' or '.join(_BUILT_IN)}, a hub model such as "
+            f"There is no encoder '{name}'. Choose {', '.join(_BUILT_IN)}, a hub model such as "
             "facebook/dinov2-small, or a folder that holds a model."
         )
     if version not in _PRETRAINED_VERSIONS:
@@ -67,7 +80,7 @@ def load_stored_encoder(identity: str, folder: Path | None, device: str = "auto"
         folder: The encoder's files, if it is neither built in nor on the hub.
         device: Where its network runs, if it has one.
     """
-    encoder = load_encoder(exact_name(identity, folder), device)
+    encoder = load_encoder(exact_name(identity, folder), device, folder)
     if encoder.identity.startswith(f"{identity}:v"):
         raise ActlineError(
             f"This model was trained on features from '{identity}' that differed on each run, so it cannot read "
@@ -78,8 +91,9 @@ def load_stored_encoder(identity: str, folder: Path | None, device: str = "auto"
 
 def exact_name(identity: str, folder: Path | None) -> str:
     """Returns the name that asks `load_encoder` for the very version that an identity records."""
-    if identity.partition("@")[0] in (*_BUILT_IN, "recogniser"):
-        return str(folder or identity)
+    family = identity.partition("@")[0]
+    if family in (*_BUILT_IN, "recogniser"):
+        return identity if family in _BUILT_IN else str(folder or identity)
     source, version = _split_version(identity, default=1)
     return with_version(str(folder or source), version)
 

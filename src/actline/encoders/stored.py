@@ -27,6 +27,6 @@ def model_files(folder: Path) -> list[Path]:
 
 def copy_encoder(folder: Path, destination: Path) -> None:
     """Copies a local encoder into a new folder."""
-    destination.mkdir()
+    destination.mkdir(parents=True)
     for path in model_files(folder):
         shutil.copyfile(path, destination / path.name)

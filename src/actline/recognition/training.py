@@ -22,9 +22,9 @@ from actline.recognition.recogniser import KIND, Recogniser
 from actline.recognition.samples import LabelledFootage, Samples
 from actline.recognition.settings import ClipSettings
 from actline.recognition.stages import ClassifierStage, DomainStage, JointStage, WarmUpStage
-from actline.training.card import CARD, WEIGHTS, is_card, video_mark
+from actline.training.card import CARD, WEIGHTS, check_own, is_card, video_mark
 from actline.training.device import Runtime
-from actline.training.folder import check_own, load_weights, save_model
+from actline.training.folder import load_weights, save_model
 from actline.training.loop import Task, fit
 from actline.training.options import RunOptions
 from actline.training.run import is_finished, training_run

@@ -33,7 +33,7 @@ def import_segmenter(checkpoint: Path, labels: list[str], stride: int, fps: floa
         state = {key.removeprefix("module."): value for key, value in loaded.get("state_dict", loaded).items()}
         weights = dict(_renamed(state))
         model = Model(
-            features=weights["stages.0.embed.weight"].shape[1],
+            views=[weights["stages.0.embed.weight"].shape[1]],
             heads=[len(weights["stages.0.classify.bias"])],
             recipe=_recipe(state, stride),
         )

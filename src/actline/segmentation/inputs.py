@@ -1,21 +1,26 @@
 """What a segmenter reads: the kind of features that it was trained on, and how to get them."""
 
 import os
+import shutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from actline.core.errors import ActlineError
-from actline.core.files import PathLike
+from actline.core.files import PathLike, atomic
 from actline.core.grid import Features
 from actline.core.names import FEATURE_SUFFIXES
-from actline.encoders.base import Encoder
-from actline.encoders.extraction import feature_files
+from actline.encoders.extraction import feature_file
 from actline.encoders.registry import load_stored_encoder
+from actline.encoders.stored import copy_encoder
+from actline.encoders.views import Views
 from actline.formats.arrays import check_values, read_features
+from actline.training.card import ENCODER_FOLDER, check_encoder_folder
 
 Source = PathLike | Features | ArrayLike
 
@@ -28,7 +33,7 @@ class Inputs:
         width: Features in a frame.
         rate: Frames of features a second, where known.
         identity: What made the features, where known.
-        folder: That encoder's files, if it is neither built in nor on the hub.
+        folders: For each of its views, that encoder's files, if the model keeps them.
         features_first: Whether the training files were `(features, frames)`, which settles a square one.
         device: Where the encoder runs.
     """
@@ -36,21 +41,46 @@ class Inputs:
     width: int
     rate: float | None = None
     identity: str | None = None
-    folder: Path | None = None
+    folders: Sequence[Path | None] = (None,)
     features_first: bool = False
     device: str = "auto"
 
     @cached_property
-    def encoder(self) -> Encoder:
-        """The encoder, loaded when first needed."""
+    def views(self) -> Views:
+        """The encoders, loaded when first needed."""
         if self.identity is None:
             raise ActlineError(
                 f"This model was trained on feature files of width {self.width} from an unknown encoder, so it cannot "
                 "read video. Give it .npy files from the same extractor, or train on the videos."
             )
-        encoder = load_stored_encoder(self.identity, self.folder, self.device)
-        self._check_encoder(encoder.identity, "The encoder found here")
-        return encoder
+        views = Views([load_stored_encoder(*stored, self.device) for stored in self.encoders()], self.rate)
+        self._check_encoder(views.identity, "The encoder found here")
+        return views
+
+    def encoders(self) -> list[tuple[str, Path | None]]:
+        """Returns each view's identity and folder."""
+        return list(zip(self.identity.split("+"), self.folders, strict=True)) if self.identity else []
+
+    @classmethod
+    def of(cls, folder: PathLike, card: Mapping[str, Any], device: str) -> "Inputs":
+        """Reads them from a model's card."""
+        views = card.get("views") or [{"folder": ENCODER_FOLDER if card["encoder_included"] else None}]
+        folders = [view["folder"] and Path(folder, ENCODER_FOLDER, *Path(view["folder"]).parts[1:2]) for view in views]
+        return cls(card["features"], card["rate"], card["encoder"], folders, card["features_first"], device)
+
+    def keep_encoders(self, folder: Path) -> list[str | None]:
+        """Copies the encoders' files into a model folder, and returns where in it each view's are."""
+        kept = folder / ENCODER_FOLDER
+        distinct = list(dict.fromkeys(filter(None, self.folders)))
+        places = {source: str(number) if len(self.folders) > 1 else "" for number, source in enumerate(distinct, 1)}
+        if any(source.resolve() != (kept / place).resolve() for source, place in places.items()):
+            check_encoder_folder(folder)
+            with atomic(kept) as temporary:
+                for source, place in places.items():
+                    copy_encoder(source, temporary / place)
+                shutil.rmtree(kept, ignore_errors=True)
+        self.folders = [source and kept / places[source] for source in self.folders]
+        return [own.relative_to(folder).as_posix() if own else None for own in self.folders]
 
     def read(self, source: Source, fps: float | None = None) -> Features:
         """Returns a source's features, having checked that they are the kind that the model knows."""
@@ -59,7 +89,7 @@ class Inputs:
             name = str(source)
             path = Path(source)
             if path.suffix.lower() not in FEATURE_SUFFIXES:
-                (path,) = feature_files(path, [self.encoder], self.rate)
+                path = feature_file(path, self.views)
             source = read_features(path, self.width, features_first=self.features_first)
         features = source if isinstance(source, Features) else Features(np.asarray(source))
         self._check_encoder(features.encoder, name)

@@ -15,40 +15,79 @@ from actline.segmentation.layers import Past
 from actline.segmentation.network import Network
 from actline.segmentation.rows import RowMaker
 from actline.segmentation.settings import Recipe
+from actline.segmentation.trust import Trust
 
 WINDOW = 16_384
 """Rows that are predicted at once. Windows overlap by the network's reach, so they change no result."""
 
 
-class Model(nn.Module):
-    """Frames of features in, labelled spans of frames out."""
-
-    costs: Tensor
+class Branch(nn.Module):
+    """One view's own row maker and network."""
 
     def __init__(self, *, features: int, heads: Sequence[int], recipe: Recipe) -> None:
         super().__init__()
-        self.recipe = recipe
         self.rows = RowMaker(features=features, stride=recipe.stride or 1, standardise=recipe.standardise)
         self.network = Network(features=features, heads=heads, shape=recipe)
-        self.columns = columns(heads)
-        self.register_buffer("costs", torch.zeros(sum(heads), sum(heads)))
 
     def forward(self, rows: Tensor, past: Past | None = None) -> Tensor:
         """Takes `(rows, features)`, and returns the last stage's log probabilities, `(rows, classes)`."""
         return self.network.by_head(torch.log_softmax, self.network(rows[None], past=past).classes[-1, 0])
 
     @torch.inference_mode()
-    def log_probabilities(self, values: NDArray[np.floating]) -> Floats:
-        """Returns `(rows, classes)` for `(frames, features)` of any length, in bounded memory."""
+    def log_probabilities(self, values: Floats) -> Tensor:
+        """Returns `(rows, classes)` on the CPU for `(frames, features)` of any length, in bounded memory."""
         stride = self.rows.stride
-        count = -(-len(values) // self.rows.stride)
+        count = -(-len(values) // stride)
         reach, window = (0, count) if self.network.reach is None else (self.network.reach, WINDOW)
-        result = np.empty((count, len(self.costs)), np.float32)
+        outputs = []
         for start in range(0, count, window):
             first = max(start - reach, 0)
             pieces = list(self.rows.of(values[first * stride : (start + window + reach) * stride]))
             output = self(pieces[0] if len(pieces) == 1 else torch.cat(pieces))
-            result[start : start + window] = output[start - first :][:window].cpu().numpy()
+            outputs.append(output[start - first :][:window].cpu())
+        return torch.cat(outputs)
+
+
+class Model(Branch):
+    """Frames of features in, labelled spans of frames out. It is the first view's branch, and holds the others'.
+
+    Args:
+        views: The features of each view, which stand side by side in a frame.
+        heads: The labels of each head.
+
+    Attributes:
+        trust: How much each view counts, and how confidence is corrected.
+    """
+
+    costs: Tensor
+
+    def __init__(self, *, views: Sequence[int], heads: Sequence[int], recipe: Recipe) -> None:
+        super().__init__(features=views[0], heads=heads, recipe=recipe)
+        self.recipe = recipe
+        self.views = columns(views)
+        self.columns = columns(heads)
+        self.trust = Trust([1 / len(views)] * len(views))
+        self.others = nn.ModuleList(Branch(features=width, heads=heads, recipe=recipe) for width in views[1:])
+        self.register_buffer("costs", torch.zeros(sum(heads), sum(heads)))
+
+    @property
+    def branches(self) -> list[Branch]:
+        return [self, *self.others]  # type: ignore[list-item]
+
+    def of_frames(self, frames: Tensor, past: Past | None = None) -> Tensor:
+        """Takes `(frames, features)`, and returns all the views' joint log probabilities, `(rows, classes)`."""
+        pairs = zip(self.branches, self.views, strict=True)
+        return self.fuse([branch(branch.rows(frames[:, view]), past) for branch, view in pairs])
+
+    def fuse(self, beliefs: Sequence[Tensor]) -> Tensor:
+        """Takes the weighted geometric mean of the views' probabilities."""
+        weighted = [weight * belief for weight, belief in zip(self.trust.weights, beliefs, strict=True)]
+        return self.network.by_head(torch.log_softmax, sum(weighted[1:], weighted[0]))
+
+    def of_video(self, values: Floats) -> Floats:
+        """Like `of_frames`, for an array of any length."""
+        pairs = zip(self.branches, self.views, strict=True)
+        result = self.fuse([branch.log_probabilities(values[:, view]) for branch, view in pairs]).numpy()
         if np.isnan(result).any():
             raise ActlineError(
                 "The model's output is not a number: its weights are damaged, or the features are far too large. "
@@ -63,7 +102,7 @@ class Model(nn.Module):
         return Viterbi(costs, self.recipe.lag if self.recipe.causal else None)
 
     def spans(self, log_probabilities: Floats, frames: int) -> Iterator[FrameSpan]:
-        """Yields spans that tile the frames, for each head. A span's confidence is its label's mean probability."""
+        """Yields spans that tile the frames, for each head. A span's confidence is its chance of being right."""
         for head, own in enumerate(log_probabilities[:, part] for part in self.columns):
             labels = self._decode(own, self.decoder(head))
             starts, ends = runs(labels)
@@ -73,7 +112,7 @@ class Model(nn.Module):
             edges = [0, *np.minimum(np.round(cuts), frames).astype(int).tolist(), frames]
             for start, end, label, belief in zip(edges, edges[1:], labels[starts], beliefs, strict=False):
                 if start < end:
-                    yield FrameSpan(start, end, head, int(label), min(float(belief), 1))
+                    yield FrameSpan(start, end, head, int(label), self.trust.chance(float(belief)))
 
     def _decode(self, log_probabilities: Floats, decoder: Viterbi) -> NDArray[np.intp]:
         likeliest = log_probabilities.argmax(1)

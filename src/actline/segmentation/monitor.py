@@ -1,7 +1,10 @@
 """A camera or a stream to segments, as they happen."""
 
 import logging
+import signal
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from actline.core.errors import ActlineError
@@ -19,34 +22,34 @@ class Monitor:
 
     def __init__(self, segmenter: Segmenter) -> None:
         self._segmenter = segmenter
-        self._encoder = segmenter.inputs.encoder
-        self._rate = segmenter.rate or self._encoder.rate
+        self._rate = segmenter.inputs.views.rate
         self._stream: Stream | None = segmenter.stream()
         self._first_row = self._next_row = 0
 
     def watch(self, source: str, reconnect_s: float) -> Iterator[Segment]:
-        encoder = self._encoder
         failure = None
-        feed = Feed(source, rate=self._rate, short_side=encoder.short_side, grey=encoder.grey, reconnect_s=reconnect_s)
+        feed = Feed(source, rate=self._rate, forms=self._segmenter.inputs.views.forms, reconnect_s=reconnect_s)
         try:
-            for seen in feed:
-                if seen is None:
-                    yield from self._finish()
-                    continue
-                row, frame = seen
-                if self._stream is None:
-                    yield from self._gap_until(row)
-                    self._stream = self._segmenter.stream()
-                    self._first_row = row
-                self._next_row = row + 1
-                yield from self._shifted(self._stream.push(frame))
-        except KeyboardInterrupt:
-            pass
+            with _stopping_at_ctrl_c(feed):
+                yield from self._follow(feed)
         except ActlineError as error:
             failure = error
         yield from self._gap_until(feed.rows_until_now) if self._stream is None else self._finish()
         if failure:
             raise failure
+
+    def _follow(self, feed: Feed) -> Iterator[Segment]:
+        for seen in feed:
+            if seen is None:
+                yield from self._finish()
+                continue
+            row, frames = seen
+            if self._stream is None:
+                yield from self._gap_until(row)
+                self._stream = self._segmenter.stream()
+                self._first_row = row
+            self._next_row = row + 1
+            yield from self._shifted(self._stream.push_forms(frames))
 
     def _finish(self) -> list[Segment]:
         stream = self._stream
@@ -69,3 +72,21 @@ class Monitor:
 
     def _seconds(self, row: int) -> float:
         return round(to_seconds(row, self._rate), 6)
+
+
+@contextmanager
+def _stopping_at_ctrl_c(feed: Feed) -> Iterator[None]:
+    """Ends the feed between two frames, wherever the first Ctrl-C falls. A program's own handler is left alone."""
+    usual = signal.default_int_handler
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        feed.stop()
+
+    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGINT) is usual:
+        signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        if signal.getsignal(signal.SIGINT) is stop and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, usual)

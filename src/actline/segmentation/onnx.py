@@ -19,7 +19,7 @@ class _PerFrame(nn.Module):
         self.model = model
 
     def forward(self, features: Tensor) -> Tensor:
-        rows = self.model(self.model.rows(features)).exp()
+        rows = self.model.of_frames(features).exp()
         return rows[torch.arange(features.shape[0]) // self.model.rows.stride]
 
 

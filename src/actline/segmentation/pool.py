@@ -4,7 +4,7 @@ import itertools
 import math
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,10 +22,16 @@ class Example:
     Attributes:
         load: Returns its `(frames, features)` array, or a memory map of it.
         labels: `(frames, heads)`: each label's number in its head, or `NO_LABEL`.
+        group: What it shares with other videos that must be held out with it, such as the person.
     """
 
     load: Callable[[], NDArray[np.floating]]
     labels: NDArray[np.int32]
+    group: str = ""
+
+    def only(self, view: slice) -> "Example":
+        """Returns the same with only some of its features."""
+        return replace(self, load=lambda: self.load()[:, view])
 
 
 class Pool:

@@ -1,6 +1,5 @@
 """A trained segmenter: prediction, and its folder."""
 
-import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,21 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actline.core.errors import ActlineError
-from actline.core.files import PathLike, atomic
+from actline.core.files import PathLike
 from actline.core.grid import to_seconds
 from actline.core.timeline import Timeline
-from actline.encoders.base import Encoder
 from actline.encoders.registry import exact_name
-from actline.encoders.stored import copy_encoder
 from actline.metrics import Comparison, Scores
 from actline.segmentation.heads import Head, as_segment, columns
 from actline.segmentation.inputs import Inputs, Source
 from actline.segmentation.model import Model
 from actline.segmentation.settings import Recipe
 from actline.segmentation.stream import Stream
-from actline.training.card import ENCODER_FOLDER, read_card
+from actline.segmentation.trust import Trust
+from actline.training.card import read_card
 from actline.training.device import choose_device
-from actline.training.folder import check_encoder_folder, load_weights, save_model
+from actline.training.folder import load_weights, save_model
 
 
 @dataclass(eq=False)
@@ -71,11 +69,6 @@ class Segmenter:
         return self.inputs.width
 
     @property
-    def encoder(self) -> Encoder:
-        """The encoder that it was trained with, loaded when first needed."""
-        return self.inputs.encoder
-
-    @property
     def scores(self) -> Scores | None:
         """From `actline.train` with a `split`: its scores on the test videos."""
         return self.tested.scores if self.tested else None
@@ -84,7 +77,8 @@ class Segmenter:
         """Returns the keywords with which `actline.train` makes another like it."""
         if self.inputs.identity is None:
             return dict(self.asked)
-        return {**self.asked, "encoder": exact_name(self.inputs.identity, self.inputs.folder), "rate": self.rate}
+        names = "+".join(exact_name(*stored) for stored in self.inputs.encoders())
+        return {**self.asked, "encoder": names, "rate": self.rate}
 
     def predict(self, source: Source, *, fps: float | None = None) -> Timeline:
         """Segments one video.
@@ -101,7 +95,7 @@ class Segmenter:
         frames = len(features)
         end = frames if rate is None else round(features.duration or to_seconds(frames, rate), 6)
         segments = []
-        for span in self.model.spans(self.model.log_probabilities(features.values), frames):
+        for span in self.model.spans(self.model.of_video(features.values), frames):
             segment = as_segment(span, self.heads, rate)
             segments.append(replace(segment, end=end) if span.end == frames else segment)
         name = Path(source).stem if isinstance(source, str | Path) else ""
@@ -110,7 +104,7 @@ class Segmenter:
     def probabilities(self, source: Source) -> NDArray[np.float32]:
         """Returns `(frames, labels)`: the network's belief in each label, before decoding."""
         values = self.inputs.read(source).values
-        return np.exp(self.model.log_probabilities(values)).repeat(self.model.rows.stride, 0)[: len(values)]
+        return np.exp(self.model.of_video(values)).repeat(self.model.rows.stride, 0)[: len(values)]
 
     def stream(self, *, fps: float | None = None) -> Stream:
         """Starts segmenting frames or features as they arrive. The model must be causal: see `Stream`."""
@@ -118,14 +112,8 @@ class Segmenter:
 
     def save(self, folder: PathLike) -> None:
         """Writes a self-contained model folder, replacing the model that is there."""
+        folders = self.inputs.keep_encoders(Path(folder))
         inputs = self.inputs
-        kept = Path(folder, ENCODER_FOLDER)
-        if inputs.folder and inputs.folder.resolve() != kept.resolve():
-            check_encoder_folder(Path(folder))
-            with atomic(kept) as temporary:
-                copy_encoder(inputs.folder, temporary)
-                shutil.rmtree(kept, ignore_errors=True)
-            inputs.folder = kept
         card = {
             "labels": self.labels,
             "heads": [{"track": head.track, "labels": len(head.labels)} for head in self.heads],
@@ -133,7 +121,11 @@ class Segmenter:
             "features_first": inputs.features_first,
             "rate": inputs.rate,
             "encoder": inputs.identity,
-            "encoder_included": inputs.folder is not None,
+            "encoder_included": any(folders),
+            "views": [
+                {"features": v.stop - v.start, "folder": f} for v, f in zip(self.model.views, folders, strict=True)
+            ],
+            "trust": self.model.trust._asdict(),
             "settings": self.settings.model_dump(),
             "asked": self.asked,
             "run": self.run,
@@ -148,10 +140,10 @@ class Segmenter:
             stored = card.get("heads") or [{"track": "", "labels": len(card["labels"])}]
             sizes = [head["labels"] for head in stored]
             heads = [Head(card["labels"][own], head["track"]) for head, own in zip(stored, columns(sizes), strict=True)]
-            model = Model(features=card["features"], heads=sizes, recipe=Recipe.of(card["settings"]))
-            included = Path(folder, ENCODER_FOLDER) if card["encoder_included"] else None
-            inputs = Inputs(card["features"], card["rate"], card["encoder"], included, card["features_first"], device)
-            segmenter = cls(model, heads, inputs, card["asked"], card["run"])
+            widths = [view["features"] for view in card.get("views") or [card]]
+            model = Model(views=widths, heads=sizes, recipe=Recipe.of(card["settings"]))
+            model.trust = Trust(**card.get("trust", {"weights": [1]}))
+            segmenter = cls(model, heads, Inputs.of(folder, card, device), card["asked"], card["run"])
         except (KeyError, TypeError) as error:
             raise ActlineError(f"{folder} has a damaged model.json ({error}). Copy the model again.") from error
         load_weights(folder, model)

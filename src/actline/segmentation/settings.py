@@ -28,6 +28,7 @@ _PUBLISHED: dict[str, Any] = {
     "excerpt": 0,
     **dict.fromkeys(["stretch", "cuts", "blend", "drift", "feature_dropout"], 0),
     "switch_cost": 0,
+    "held_out": 0,
 }
 
 
@@ -74,7 +75,8 @@ class Recipe(Architecture):
     model: Literal["default", "live", "dtgrm", "mstcn"] = "default"
     """The recipe to start from: ours, its causal form, or the published DTGRM or MS-TCN."""
     epochs: int | None = Field(None, ge=1)
-    """Passes over the data, each of at least ten batches of excerpts. By default, enough for 3,000 batches."""
+    """Passes over the data, each of at least ten batches of excerpts. By default, enough for 3,000 batches;
+    with N views, for 3,000 / √N of each."""
     stride: int | None = Field(None, ge=1)
     """Work on one row for every N frames. By default, chosen from the lengths of the training segments."""
     seed: int = Field(0, ge=0)
@@ -111,6 +113,8 @@ class Recipe(Architecture):
     """The size of the random offsets added to an excerpt's features, in standard deviations."""
     feature_dropout: float = Field(0.25, ge=0, lt=1)
     """The share of features dropped from each excerpt."""
+    held_out: float = Field(0.33, ge=0, lt=1)
+    """The share of the training groups on which a short trial run weighs the views and calibrates confidence."""
     switch_cost: float = Field(1, ge=0)
     """Scales the cost of changing label when decoding; 0 takes each row's most likely label."""
     lag: int = Field(3, ge=0)

@@ -1,7 +1,7 @@
 """Segmenting a video while it is being filmed."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import cv2
@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from actline.core.errors import ActlineError
 from actline.core.grid import Floats, to_frame, to_seconds
 from actline.core.timeline import Segment
-from actline.encoders.base import Encoding
+from actline.encoders.views import ViewsEncoding
 from actline.formats.arrays import check_values
 from actline.segmentation.heads import FrameSpan, Head, as_segment
 from actline.segmentation.inputs import Inputs
 from actline.segmentation.layers import Past
 from actline.segmentation.model import Model
-from actline.video import Frame
+from actline.video import Form, Frame
 
 
 class _HeadStream:
@@ -75,7 +75,7 @@ class Stream:
         self._inputs = inputs
         self._fps = fps
         self._rate = inputs.rate or fps
-        self._encoding: Encoding | None = None
+        self._encoding: ViewsEncoding | None = None
         self._past = Past()
         self._decoding = [_HeadStream(model, head) for head in range(len(heads))]
         self._waiting: list[Floats] = []
@@ -97,7 +97,7 @@ class Stream:
 
         Args:
             item: A vector of features; a `(height, width, 3)` RGB picture, arriving at the stream's `fps`; or a
-                `Frame` from a `VideoReader` with the model's rate and its encoder's size and colour.
+                `Frame` from a `VideoReader` with the model's rate.
         """
         if self._finished:
             raise ActlineError("This stream has finished. Start another with `segmenter.stream()`.")
@@ -105,8 +105,13 @@ class Stream:
             self._inputs.check_rate(self._fps, "The stream")
             return self._take([np.array(item)])
         frames = [item] if isinstance(item, Frame) else self._on_grid(np.asarray(item))
-        self._encoding = self._encoding or self._inputs.encoder.start(self._rate or self._inputs.encoder.rate)
-        return self._take(self._encoding.push(frames) if frames else [])
+        rows = [{form: _in_form(frame, form) for form in self._inputs.views.forms} for frame in frames]
+        return [segment for row in rows for segment in self.push_forms(row)]
+
+    def push_forms(self, row: Mapping[Form, Frame]) -> list[Segment]:
+        """Like `push`, for a row's frame in each form that the model's views want."""
+        self._encoding = self._encoding or ViewsEncoding(self._inputs.views)
+        return self._take(self._encoding.push([row]))
 
     def finish(self) -> list[Segment]:
         """Ends the stream, and returns the remaining segments."""
@@ -122,15 +127,12 @@ class Stream:
             raise ActlineError(
                 f"Got {image.dtype} in the shape {image.shape}. Push one vector of features, or one uint8 RGB picture."
             )
-        encoder = self._inputs.encoder
         if self._fps is None:
             raise ActlineError("Say how many pictures come a second: `segmenter.stream(fps=30)`.")
         start, end = (to_seconds(self._images + i, self._fps) for i in (0, 1))
         self._images += 1
-        repeats = to_frame(end, self._rate or encoder.rate) - to_frame(start, self._rate or encoder.rate)
-        scale = min(1, (encoder.short_side or np.inf) / min(image.shape[:2]))
-        small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        return [Frame(start, np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY) if encoder.grey else small))] * repeats
+        rate = self._inputs.views.rate
+        return [Frame(start, image)] * (to_frame(end, rate) - to_frame(start, rate))
 
     def _take(self, vectors: Sequence[NDArray[np.floating]]) -> list[Segment]:
         ended = []
@@ -144,10 +146,18 @@ class Stream:
 
     @torch.inference_mode()
     def _advance(self) -> list[Segment]:
-        (row,) = self._model.rows.of(np.stack(self._waiting))
+        frames = torch.from_numpy(np.stack(self._waiting, dtype=np.float32)).to(self._model.costs.device)
         self._waiting = []
-        log_probabilities = self._model(row, self._past).cpu().numpy()
+        log_probabilities = self._model.of_frames(frames, self._past).cpu().numpy()
         return self._named([span for head in self._decoding for span in head.push(log_probabilities)])
 
     def _named(self, spans: list[FrameSpan]) -> list[Segment]:
-        return [as_segment(span._replace(end=min(span.end, self._frames)), self._heads, self._rate) for span in spans]
+        chance = self._model.trust.chance
+        spans = [span._replace(end=min(span.end, self._frames), confidence=chance(span.confidence)) for span in spans]
+        return [as_segment(span, self._heads, self._rate) for span in spans]
+
+
+def _in_form(frame: Frame, form: Form) -> Frame:
+    scale = min(1, (form.short_side or np.inf) / min(frame.image.shape[:2]))
+    small = cv2.resize(frame.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return Frame(frame.time_s, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY) if form.grey and small.ndim == 3 else small)

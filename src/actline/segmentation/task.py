@@ -18,11 +18,10 @@ _ANNEALING = Schedule(first_share=0.04, rising=0.1, falls_from=0.1, longest_grad
 class SegmentationTask(Task):
     """Trains a network by a recipe. The last weights are kept: nothing is chosen by a score."""
 
-    name = "segmenter"
-
     def __init__(
-        self, network: Network, source: WholeVideos | Excerpts, recipe: Recipe, runtime: Runtime, epochs: int
+        self, name: str, network: Network, source: WholeVideos | Excerpts, recipe: Recipe, runtime: Runtime, epochs: int
     ) -> None:
+        self.name = name
         self.networks = network.to(runtime.device).train()
         self.source = source
         self.recipe = recipe

@@ -7,9 +7,9 @@ from typing import Any
 
 from actline.core.cache import file_digest
 from actline.core.errors import ActlineError, check_version
-from actline.core.files import PathLike
+from actline.core.files import PathLike, refuse_foreign
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARD, WEIGHTS, CHECKPOINTS = "model.json", "model.safetensors", "checkpoints"
 ENCODER_FOLDER = "encoder"
 
@@ -39,3 +39,25 @@ def is_card(path: Path) -> bool:
 def video_mark(video: Path) -> str:
     """Returns what a card records of a video that its model learned from: enough to know it again, and no more."""
     return file_digest(video)[:16]
+
+
+def check_encoder_folder(folder: Path) -> None:
+    """Raises if a model folder has an `encoder` that is not the copy which its model keeps."""
+
+    def is_kept(_: Path) -> bool:
+        return _was_saving(folder) or (
+            (folder / CARD).exists() and b'"encoder_included": true' in (folder / CARD).read_bytes()
+        )
+
+    refuse_foreign(folder / ENCODER_FOLDER, is_kept)
+
+
+def check_own(folder: Path) -> None:
+    """Raises if a folder holds another program's model. Ours lacks its card only while a run is saving it."""
+    refuse_foreign(folder / CARD, is_card)
+    refuse_foreign(folder / WEIGHTS, lambda _: (folder / CARD).exists() or _was_saving(folder))
+
+
+def _was_saving(folder: Path) -> bool:
+    """Says whether a run got as far as a checkpoint here, having found the folder free."""
+    return any(any((run / CHECKPOINTS).glob("*.pt")) for run in (folder, folder.parent))

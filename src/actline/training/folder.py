@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from actline.core.errors import ActlineError
-from actline.core.files import PathLike, atomic, refuse_foreign, write_text
-from actline.training.card import CARD, CHECKPOINTS, ENCODER_FOLDER, FORMAT_VERSION, WEIGHTS, is_card, read_card
+from actline.core.files import PathLike, atomic, write_text
+from actline.training.card import CARD, FORMAT_VERSION, WEIGHTS, check_own, read_card
 
 
 def save_model(folder: PathLike, kind: str, card: Mapping[str, Any], weights: Mapping[str, Tensor]) -> None:
@@ -63,25 +63,3 @@ def read_tensors(path: PathLike) -> Any:
                 f"{path} is not a plain state dict: it is damaged, or holds Python objects, which are never loaded. "
                 "Save it with torch.save(model.state_dict(), path)."
             ) from error
-
-
-def check_encoder_folder(folder: Path) -> None:
-    """Raises if a model folder has an `encoder` that is not the copy which its model keeps."""
-
-    def is_kept(_: Path) -> bool:
-        return _was_saving(folder) or (
-            (folder / CARD).exists() and b'"encoder_included": true' in (folder / CARD).read_bytes()
-        )
-
-    refuse_foreign(folder / ENCODER_FOLDER, is_kept)
-
-
-def check_own(folder: Path) -> None:
-    """Raises if a folder holds another program's model. Ours lacks its card only while a run is saving it."""
-    refuse_foreign(folder / CARD, is_card)
-    refuse_foreign(folder / WEIGHTS, lambda _: (folder / CARD).exists() or _was_saving(folder))
-
-
-def _was_saving(folder: Path) -> bool:
-    """Says whether a run got as far as a checkpoint here, having found the folder free."""
-    return any(any((run / CHECKPOINTS).glob("*.pt")) for run in (folder, folder.parent))

@@ -1,5 +1,7 @@
 """The settings that every command which trains or runs a network shares."""
 
+import shutil
+import sys
 from pathlib import Path
 
 from actline.core.settings import Settings
@@ -21,3 +23,9 @@ class RunOptions(Settings):
     """Replace what is there and would change."""
     config: Path | None = None
     """A TOML file of settings, which flags overrule."""
+
+
+def is_cpu(device: str) -> bool:
+    """Says whether a `--device` is sure to be the CPU, without importing PyTorch."""
+    may_have_gpu = shutil.which("nvidia-smi") or Path("/dev/kfd").exists() or sys.platform == "darwin"
+    return device == "cpu" or (device == "auto" and not may_have_gpu)

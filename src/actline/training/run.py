@@ -14,9 +14,8 @@ from filelock import FileLock, Timeout
 from actline.core.cache import key_digest
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike, write_text
-from actline.training.card import CARD, CHECKPOINTS, WEIGHTS, read_card
+from actline.training.card import CARD, CHECKPOINTS, WEIGHTS, check_own, read_card
 from actline.training.device import Runtime
-from actline.training.folder import check_own
 from actline.training.options import RunOptions
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from actline.core.files import PathLike
 from actline.core.timeline import Timeline
 from actline.video.container import PlayerClock, check_duration, missing_time, open_video, orientation, packets
-from actline.video.reader import VideoReader
+from actline.video.reader import Form, VideoReader
 
 _FRAMES_CHECKED = 6
 
@@ -45,7 +45,7 @@ def probe(path: PathLike) -> VideoInfo:
     reader = VideoReader(path)
     with open_video(path) as (container, stream):
         first = next(reader.spans(container, stream))[2]
-        height, width = reader.picture(first, stream).shape[:2]
+        height, width = reader.picture(first, stream, Form()).shape[:2]
         frames = len(edges) - 1
         duration = float(edges[-1])
         return VideoInfo(

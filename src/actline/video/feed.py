@@ -6,13 +6,13 @@ import queue
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from actline.core.errors import ActlineError
 from actline.video.container import BrokenOff, public_name
-from actline.video.reader import Frame, VideoReader
+from actline.video.reader import Form, Frame, VideoReader
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 _STALE_S = 2
 _RETRY_S, _POLL_S = 1, 0.2
 _WAITING_FRAMES = 64
+
+Seen = tuple[int, dict[Form, Frame]]
 
 
 class Feed:
@@ -31,22 +33,21 @@ class Feed:
     Args:
         source: A camera's number, `video=NAME` on Windows, a stream's address, or a file.
         rate: Rows a second.
-        short_side: As for `VideoReader`.
-        grey: As for `VideoReader`.
+        forms: As for `VideoReader.in_forms`.
         reconnect_s: How long to try for a source that has gone. With 0, one that closes in good order has just ended.
 
     Raises:
         ActlineError: If the source cannot be opened at first, or does not come back in time.
     """
 
-    def __init__(self, source: str, *, rate: float, short_side: int | None, grey: bool, reconnect_s: float) -> None:
+    def __init__(self, source: str, *, rate: float, forms: Collection[Form], reconnect_s: float) -> None:
         address, device = _camera(source)
-        self._reader = VideoReader(
-            address, rate=rate, short_side=short_side, grey=grey, live=True, container_format=device
-        )
+        self._reader = VideoReader(address, rate=rate, live=True, container_format=device)
         self._name = public_name(source)
         self._rate = rate
         self._reconnect_s = reconnect_s
+        # A stretch that was seen may begin on any row, so every row has every form.
+        self._forms = {form: form._replace(every=1) for form in forms}
         self._is_file = Path(source).is_file()
         self._stopped = threading.Event()
         self._rows = 0
@@ -58,11 +59,11 @@ class Feed:
         """The rows that have been seen or missed so far."""
         return self._rows + round((time.monotonic() - self._last_arrival) * self._rate)
 
-    def __iter__(self) -> Iterator[tuple[int, Frame] | None]:
-        waiting: queue.Queue[tuple[int, Frame] | Exception | None] = queue.Queue(_WAITING_FRAMES)
+    def __iter__(self) -> Iterator[Seen | None]:
+        waiting: queue.Queue[Seen | Exception | None] = queue.Queue(_WAITING_FRAMES)
         threading.Thread(target=self._fill, args=(waiting,), daemon=True).start()
         try:
-            while True:
+            while not self._stopped.is_set():
                 try:
                     item = waiting.get(timeout=_POLL_S)  # on Windows, a wait without a timeout doesn't see Ctrl-C
                 except queue.Empty:
@@ -73,10 +74,13 @@ class Feed:
                     raise item
                 yield item
         finally:
-            self._stopped.set()
+            self.stop()
 
-    def _fill(self, waiting: "queue.Queue[tuple[int, Frame] | Exception | None]") -> None:
-        def put(item: tuple[int, Frame] | Exception | None) -> bool:
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _fill(self, waiting: "queue.Queue[Seen | Exception | None]") -> None:
+        def put(item: Seen | Exception | None) -> bool:
             while not self._stopped.is_set():
                 with suppress(queue.Full):
                     waiting.put(item, timeout=_POLL_S)
@@ -88,7 +92,7 @@ class Feed:
         except Exception as error:
             put(error)
 
-    def _connections(self) -> Iterator[tuple[int, Frame] | None]:
+    def _connections(self) -> Iterator[Seen | None]:
         lost_at = 0.0
         while not self._stopped.is_set():
             try:
@@ -114,16 +118,20 @@ class Feed:
                 )
             self._stopped.wait(_RETRY_S)
 
-    def _connection(self) -> Iterator[tuple[int, Frame] | None]:
+    def _connection(self) -> Iterator[Seen | None]:
         first_row = 0
-        for row, frame in enumerate(self._reader):
+        for row, frames in enumerate(self._reader.in_forms(set(self._forms.values()))):
             if row == 0 and self._rows:
                 first_row = max(self.rows_until_now, self._rows + 1)
             self._lost = False
             self._rows = first_row + row + 1
             self._last_arrival = time.monotonic()
-            is_stale = not self._is_file and row / self._rate - frame.time_s > _STALE_S
-            yield None if is_stale else (first_row + row, frame)
+            is_stale = not self._is_file and row / self._rate - next(iter(frames.values())).time_s > _STALE_S
+            yield (
+                None
+                if is_stale
+                else (first_row + row, {form: frames[every_row] for form, every_row in self._forms.items()})
+            )
 
 
 def _camera(source: str) -> tuple[str, str | None]:

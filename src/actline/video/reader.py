@@ -1,9 +1,8 @@
 """Decoding a video as a player shows it: upright, with square pixels, on a clock that starts at zero."""
 
-import itertools
 import logging
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import av
@@ -15,13 +14,14 @@ from av.video.stream import VideoStream
 
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike
-from actline.core.grid import Pixels, to_frame
+from actline.core.grid import Floats, Pixels, to_frame
 from actline.video.container import (
     PlayerClock,
     check_duration,
     missing_time,
     open_video,
     orientation,
+    origin,
     packets,
     public_name,
 )
@@ -31,8 +31,12 @@ log = logging.getLogger(__name__)
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-Form = tuple[int | None, bool]
-"""The most that a picture's shorter side may be, and whether it is grey."""
+class Form(NamedTuple):
+    """How frames are wanted: the most that their shorter side may be, whether grey, and for every how many rows."""
+
+    short_side: int | None = None
+    grey: bool = False
+    every: int = 1
 
 
 class Frame(NamedTuple):
@@ -85,29 +89,42 @@ class VideoReader:
         self._reformatters: dict[Form, VideoReformatter] = defaultdict(VideoReformatter)
 
     def __iter__(self) -> Iterator[Frame]:
-        return (frame for (frame,) in self.in_forms([(self.short_side, self.grey)]))
+        form = Form(self.short_side, self.grey)
+        return (frames[form] for frames in self.in_forms([form]))
 
-    def in_forms(self, forms: Sequence[Form]) -> Iterator[list[Frame]]:
-        """Decodes the video once, and gives each frame in several sizes and colours."""
+    def in_forms(self, forms: Collection[Form], edges: Floats | None = None) -> Iterator[dict[Form, Frame]]:
+        """Decodes the video once, and gives each row's frame in those of several forms that are due.
+
+        Args:
+            forms: Sizes, colours and how often.
+            edges: From `frame_edges`. With them, frames that no row shows and no other frame needs are not decoded.
+        """
         with open_video(self.source, self.live, self.container_format) as (container, stream):
             stream.codec_context.thread_type = "SLICE" if self.live else "AUTO"
             self.has_end = (container.size or 0) > 0
+            unused = _unused_stamps(container, stream, edges, self.rate)
             row = 0
-            for start, end, frame in self.spans(container, stream):
+            for start, end, frame in self.spans(container, stream, unused):
                 self.duration = end
                 stop = row + 1 if self.rate is None else max(1, to_frame(end, self.rate))
-                if stop > row:
-                    frames = [Frame(start, self.picture(frame, stream, form)) for form in forms]
-                    yield from itertools.repeat(frames, stop - row)
-                    row = stop
+                frames: dict[Form, Frame] = {}
+                while row < stop:
+                    due = [form for form in forms if row % form.every == 0]
+                    frames |= {
+                        form: Frame(start, self.picture(frame, stream, form)) for form in due if form not in frames
+                    }
+                    yield {form: frames[form] for form in due}
+                    row += 1
         if self.damage:
             log.warning("%s: %s", public_name(self.source), self.damage)
 
-    def spans(self, container: InputContainer, stream: VideoStream) -> Iterator[tuple[float, float, av.VideoFrame]]:
+    def spans(
+        self, container: InputContainer, stream: VideoStream, unused: Collection[int] = ()
+    ) -> Iterator[tuple[float, float, av.VideoFrame]]:
         """Yields each frame with the times between which it is on the screen."""
         clock = PlayerClock(container, stream)
         shown, since = None, 0.0
-        for frame in self._decode(container, stream):
+        for frame in self._decode(container, stream, unused):
             time_s = clock.time(None if frame.pts is None else frame.time)
             if shown is not None:
                 time_s = max(time_s, since + clock.step / 100)
@@ -123,13 +140,17 @@ class VideoReader:
             self.damage = f"cut short: {end:.2f} s of {end + missing:.2f} s could be decoded, and that part is used."
         yield since, end, shown
 
-    def _decode(self, container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+    def _decode(
+        self, container: InputContainer, stream: VideoStream, unused: Collection[int]
+    ) -> Iterator[av.VideoFrame]:
         self.damage = ""
         # AVI has no display times, so its frames, which come out in display order, take its packets' times in turn.
         in_turn: deque[int | None] = deque()
         for packet in packets(container, stream, self.live):
             if packet is not None and container.format.name == "avi":
                 in_turn.append(packet.pts)
+            if packet is not None and unused:
+                stream.codec_context.skip_frame = "NONREF" if packet.pts in unused else "DEFAULT"
             try:
                 for frame in stream.decode(packet):
                     frame.pts = in_turn.popleft() if in_turn else frame.pts
@@ -139,17 +160,28 @@ class VideoReader:
             if packet is not None and packet.is_corrupt:
                 self.damage = "damaged or cut short; the frames that could be decoded are used."
 
-    def picture(self, frame: av.VideoFrame, stream: VideoStream, form: Form = (None, False)) -> Pixels:
+    def picture(self, frame: av.VideoFrame, stream: VideoStream, form: Form) -> Pixels:
         """Converts a decoded frame."""
-        short_side, grey = form
         # A pixel shape within 2% of square is a scaler's rounding, not an anamorphic picture.
         aspect = float(stream.sample_aspect_ratio or 1)
         width = frame.width * (aspect if abs(aspect - 1) > 0.02 else 1)
         height = frame.height
-        scale = min(1, (short_side or np.inf) / min(width, height))
+        scale = min(1, (form.short_side or np.inf) / min(width, height))
         size = max(1, round(width * scale)), max(1, round(height * scale))
-        pixels = "gray" if grey else "rgb24"
+        pixels = "gray" if form.grey else "rgb24"
         image = self._reformatters[form].reformat(frame, *size, pixels, interpolation="AREA", threads=1).to_ndarray()
         turns, mirrored = orientation(frame)
         image = cv2.flip(image, 0) if mirrored else image
         return np.ascontiguousarray(cv2.rotate(image, _TURNS[turns]) if turns else image, dtype=np.uint8)
+
+
+def _unused_stamps(
+    container: InputContainer, stream: VideoStream, edges: Floats | None, rate: float | None
+) -> set[int]:
+    """Returns the timestamps of frames that no row shows, where leaving them out is known to change no other frame."""
+    is_plain = {"mp4", "matroska"} & set(container.format.name.split(",")) and stream.codec_context.name == "h264"
+    if edges is None or rate is None or not is_plain or not stream.time_base:
+        return set()
+    rows = np.diff([to_frame(edge, rate) for edge in edges.tolist()])
+    unused = edges[1:-2][rows[1:-1] == 0] + origin(container)
+    return set(np.rint(unused / float(stream.time_base)).astype(int).tolist())

@@ -1,28 +1,13 @@
-"""The commands that describe, convert and score annotations."""
+"""The command that describes a file or a folder."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import actline
-from actline.api.options import ConvertOptions, EvaluateOptions
 from actline.cli.flags import Json, command
-from actline.cli.output import print_json, print_scores
+from actline.cli.output import print_json
 from actline.data.options import DataOptions
-
-
-@command(actline.evaluate, EvaluateOptions)
-def evaluate(truth: Path, predicted: Path, /, *, as_json: Json = False, **flags: Any) -> None:
-    comparison = actline.evaluate(truth, predicted, **flags)
-    if as_json:
-        print_json({**comparison.scores.headline(), "videos": len(comparison.truth)})
-    else:
-        print_scores({f"{len(comparison.truth)} videos": comparison.scores.headline()})
-
-
-@command(actline.convert, ConvertOptions)
-def convert(source: Path, out: Path, /, **flags: Any) -> None:
-    print(*actline.convert(source, out, **flags), sep="\n")
 
 
 @command(actline.inspect, DataOptions)

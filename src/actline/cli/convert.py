@@ -1,0 +1,13 @@
+"""The command that converts annotations."""
+
+from pathlib import Path
+from typing import Any
+
+import actline
+from actline.api.options import ConvertOptions
+from actline.cli.flags import command
+
+
+@command(actline.convert, ConvertOptions)
+def convert(source: Path, out: Path, /, **flags: Any) -> None:
+    print(*actline.convert(source, out, **flags), sep="\n")
