@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from actline.core.timeline import MODEL_SOURCE, NOT_LOOKED_AT, Segment, Timeline
+from actline.formats.annotations.native import label_of
 from actline.formats.file import AnnotationFile
 from actline.formats.options import ReadOptions
 
@@ -21,7 +22,7 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
         for i, entry in enumerate(_entries(video), 1):
             start, end = map(float, entry["segment"])
             score = entry["score"] if 0 <= entry.get("score", -1) <= 1 else None
-            segments.append(Segment(start, end, str(entry["label"]), "", score, "", f"{path}:{name} segment {i}"))
+            segments.append(Segment(start, end, label_of(entry), "", score, "", f"{path}:{name} segment {i}"))
         facts = video if isinstance(video, dict) else {}
         duration = float(facts.get("duration") or facts.get("duration_second") or 0) or None
         groups = {"subset": facts["subset"]} if "subset" in facts else {}

@@ -32,7 +32,7 @@ def _timeline(path: Path, video: dict[str, Any]) -> Timeline:
         Segment(
             number(s["start"]),
             number(s["end"]),
-            str(s["label"]),
+            label_of(s),
             str(s.get("track", "")),
             None if s.get("confidence") is None else float(s["confidence"]),
             str(s.get("source", "")),
@@ -60,3 +60,9 @@ def as_document(timelines: Sequence[Timeline]) -> dict[str, Any]:
 def as_entry(segment: Segment) -> dict[str, Any]:
     fields = ("start", "end", "label", "track", "confidence", "source", "subject")
     return {name: value for name in fields if (value := getattr(segment, name)) not in ("", None)}
+
+
+def label_of(entry: dict[str, Any]) -> str:
+    if entry["label"] is None:
+        raise ValueError("a segment's label is null")
+    return str(entry["label"])
