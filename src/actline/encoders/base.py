@@ -31,7 +31,7 @@ class Encoder(ABC):
     Attributes:
         name: What `--encoder` calls it, for messages.
         identity: Differs whenever the features would: the name with a version, revision or digest of the weights.
-        rate: FeatureRow a second, unless the user chooses another.
+        rate: Rows a second, unless the user chooses another.
         has_fixed_rate: Whether it works at no other.
         short_side: Frames are shrunk to this before it sees them; None leaves them whole.
         grey: Whether it takes grey frames instead of RGB.
