@@ -11,7 +11,7 @@ import numpy as np
 
 from actline.core.files import find_files
 from actline.core.names import VIDEO_SUFFIXES
-from actline.formats.poses import find_poses
+from actline.formats.poses.finding import find_poses
 from actline.pose import body
 from actline.pose.following import video_joints
 

@@ -14,7 +14,6 @@ import statistics
 import time
 
 import torch
-from actline.recognition.memory import keep_freed_memory
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -85,7 +84,6 @@ def main() -> None:
     parser.add_argument("--check", action="store_true")
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
-    keep_freed_memory()  # as every stage of training does
     step, clip, label = build()
     trained = (step.classifier, step.generator)
     optimisers = [torch.optim.Adam(net.parameters(), 1e-4, (0.5, 0.999), weight_decay=5e-5) for net in trained]

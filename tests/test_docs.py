@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import actline
-from actline.api.clip_options import ClipTrainOptions
+from actline.api.clips import ClipTrainOptions
 from actline.cli import app
 from actline.segmentation import fitting
 from actline.synth.settings import SynthSettings
@@ -89,3 +89,9 @@ def test_the_reference_is_current():
 def test_the_keywords_are_current():
     script = runpy.run_path(str(ROOT / "docs" / "make_keywords.py"))
     assert script["TARGET"].read_text("utf-8") == script["keywords"](), "Run python docs/make_keywords.py"
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "benchmarks").glob("*.py")), ids=lambda p: p.name)
+def test_a_benchmark_finds_what_it_imports(script, monkeypatch):
+    monkeypatch.syspath_prepend(script.parent)
+    assert runpy.run_path(str(script))["__doc__"]

@@ -3,8 +3,9 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from actline.segmentation.heads import NO_LABEL
 from actline.segmentation.layers import GraphLayer, Neighbourhood, _add_dropped
-from actline.segmentation.losses import NO_LABEL, draw_exchange, total_loss
+from actline.segmentation.losses import draw_exchange, total_loss
 from actline.segmentation.network import Network
 from actline.segmentation.settings import Recipe
 

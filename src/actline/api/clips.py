@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from actline.api.clip_options import ClipEvaluateOptions, ClipTrainOptions, PoseOptions, PreviewOptions
 from actline.api.models import as_recogniser
 from actline.core.cache import holding, key_digest
 from actline.core.errors import ActlineError
@@ -22,9 +21,9 @@ from actline.core.files import (
 )
 from actline.core.keywords import ClipEvaluateKeywords, ClipTrainKeywords, PoseKeywords, PreviewKeywords
 from actline.core.names import VIDEO_SUFFIXES, named_inputs
-from actline.core.settings import takes
+from actline.core.settings import Replacing, Settings, takes
 from actline.core.workers import Workers, run_jobs
-from actline.data.clips import open_clips
+from actline.data.clips import ClipOptions, open_clips
 from actline.data.recording import Recording
 from actline.formats.clip_predictions import Prediction, predictions_table
 from actline.formats.poses.finding import find_poses
@@ -32,15 +31,41 @@ from actline.formats.poses.people import alphapose_bytes
 from actline.pose.following import video_joints
 from actline.recognition.evaluation import Evaluation, score_table, scored_clips
 from actline.recognition.modalities.footage import prepare
+from actline.recognition.modalities.framing import Framing
 from actline.recognition.modalities.preview import preview_frames
 from actline.recognition.plan import Plan
+from actline.recognition.settings import ClipSettings
+from actline.report.page import ReportOptions
 from actline.report.recognition import write_recognition_report
+from actline.training.options import DeviceOptions, RunOptions
 from actline.video import probe, write_video
 
 if TYPE_CHECKING:
     from actline.recognition.recogniser import Recogniser
 
 Inputs = PathLike | Iterable[PathLike]
+
+
+class ClipTrainOptions(Settings):
+    clips: ClipOptions
+    run: RunOptions
+    recipe: ClipSettings
+
+
+class ClipEvaluateOptions(Settings):
+    clips: ClipOptions
+    reporting: ReportOptions
+    where: DeviceOptions
+
+
+class PreviewOptions(Settings):
+    framing: Framing
+    replacing: Replacing
+
+
+class PoseOptions(Settings):
+    replacing: Replacing
+    pool: Workers
 
 
 @takes(ClipTrainOptions)

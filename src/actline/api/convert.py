@@ -5,17 +5,22 @@ import re
 from pathlib import Path
 from typing import Unpack
 
-from actline.api.options import ConvertOptions
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike
 from actline.core.keywords import ConvertKeywords
 from actline.core.names import video_name
-from actline.core.settings import takes
+from actline.core.settings import Settings, takes
 from actline.formats import read_annotations
 from actline.formats.catalogue import writer_for
+from actline.formats.options import OutputOptions, ReadOptions
 from actline.formats.writing import plan_file
 
 log = logging.getLogger(__name__)
+
+
+class ConvertOptions(Settings):
+    reading: ReadOptions
+    output: OutputOptions
 
 
 @takes(ConvertOptions)

@@ -8,17 +8,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import Unpack
 
-from actline.api.segmenter_options import ExtractOptions
 from actline.core.errors import ActlineError, Hopeless
 from actline.core.files import PathLike, atomic, refuse_existing, refuse_foreign
 from actline.core.keywords import ExtractKeywords
 from actline.core.names import VIDEO_SUFFIXES, named_inputs
-from actline.core.settings import takes
-from actline.core.workers import run_jobs
+from actline.core.settings import Replacing, Settings, takes
+from actline.core.workers import Workers, run_jobs
 from actline.encoders.extraction import feature_facts, feature_file, sharing_for
+from actline.encoders.options import EncoderOptions
 from actline.encoders.registry import load_views
 from actline.encoders.views import Views
 from actline.formats.arrays import has_all_rows, open_array, read_facts, write_facts
+from actline.training.options import DeviceOptions
+
+
+class ExtractOptions(Settings):
+    encoding: EncoderOptions
+    replacing: Replacing
+    where: DeviceOptions
+    pool: Workers
 
 
 @takes(ExtractOptions)

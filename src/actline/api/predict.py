@@ -7,25 +7,53 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
+from pydantic import Field
+
 from actline.api.models import as_segmenter
-from actline.api.segmenter_options import LiveOptions, PredictOptions
 from actline.core.errors import ActlineError, noting, raise_any
 from actline.core.files import PathLike, refuse_existing, refuse_foreign, write_result
 from actline.core.keywords import LiveKeywords, PredictKeywords
 from actline.core.names import FEATURE_SUFFIXES, OVERLAY_SUFFIX, VIDEO_SUFFIXES, named_inputs
-from actline.core.settings import takes
+from actline.core.settings import Settings, takes
 from actline.core.timeline import BACKGROUND, Segment, Timeline
-from actline.core.workers import run_jobs
+from actline.core.workers import Workers, run_jobs
 from actline.encoders.extraction import sharing_for
 from actline.formats.catalogue import Format, writer_for
+from actline.formats.options import OutputOptions
 from actline.formats.writing import plan_file
 from actline.report import write_report, write_timeline_png
+from actline.report.page import ReportOptions
 from actline.report.summary import summary_table
 from actline.training.card import read_card
+from actline.training.options import DeviceOptions
 from actline.video import probe
 
 if TYPE_CHECKING:
     from actline.segmentation.segmenter import Segmenter
+
+
+class PredictOptions(Settings):
+    """What else is written."""
+
+    output: OutputOptions
+    reporting: ReportOptions
+    summary: Path | None = None
+    """Also write a table of each action's count, total and mean duration to this file."""
+    png: bool = False
+    """Also draw each timeline, as <name>.png."""
+    overlay: bool = False
+    """Also write a copy of each video with its timeline drawn on it, as <name>.actions.mp4."""
+    where: DeviceOptions
+    pool: Workers
+
+
+class LiveOptions(Settings):
+    """With --live."""
+
+    reconnect: float = Field(30, ge=0)
+    """How many seconds to try for a source that has stalled or gone, before failing."""
+    output: OutputOptions
+    where: DeviceOptions
 
 
 @takes(PredictOptions)

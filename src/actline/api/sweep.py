@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from filelock import FileLock
 
-from actline.api.clip_options import SweepOptions
 from actline.api.clips import write_clips_report
 from actline.core.cache import file_digest, key_digest
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike, refuse_foreign, write_bytes, write_text
 from actline.core.keywords import SweepKeywords
-from actline.core.settings import takes
-from actline.core.workers import run_jobs
-from actline.data.clips import open_clips
+from actline.core.settings import Replacing, Settings, takes
+from actline.core.workers import Workers, run_jobs
+from actline.data.clips import ClipOptions, open_clips
 from actline.data.recording import Recording, paths_of
 from actline.data.splits import refuse_copies
 from actline.formats.poses.finding import find_poses
@@ -28,6 +27,7 @@ from actline.pose.following import NEWEST_TRACKER, pose_source
 from actline.recognition.evaluation import scored_clips
 from actline.recognition.modalities.framing import MODALITIES, SHORT_NAMES, Framing
 from actline.recognition.plan import Plan
+from actline.recognition.settings import ClipSettings
 from actline.training.card import WEIGHTS
 from actline.training.options import RunOptions
 
@@ -38,6 +38,23 @@ log = logging.getLogger(__name__)
 
 ALL_SETS = [names for count in range(1, 5) for names in itertools.combinations(MODALITIES, count)]
 TABLE = "results.csv"
+
+
+class SweepOptions(Settings):
+    """The table."""
+
+    sets: tuple[str, ...] = ()
+    """Sets of modalities, such as H L H+L+OF all. By default, all 15."""
+    test: tuple[Path, ...] = ()
+    """Data sets to score on. By default the test split of DATA, or else its validation clips."""
+    test_only: tuple[str, ...] = ()
+    """COLUMN=A,B or COLUMN!=A,B chooses the test clips, as --only chooses the training clips."""
+    config: Path | None = None
+    """A TOML file of settings, which flags overrule."""
+    clips: ClipOptions
+    replacing: Replacing
+    recipe: ClipSettings
+    pool: Workers
 
 
 class SweepResult(NamedTuple):

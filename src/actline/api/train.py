@@ -10,17 +10,16 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
-from actline.api.segmenter_options import CrossvalOptions, TrainOptions
 from actline.core.cache import holding
 from actline.core.errors import ActlineError, noting, raise_any
 from actline.core.files import PathLike, as_paths, refuse_foreign
 from actline.core.keywords import CrossvalKeywords, TrainKeywords
-from actline.core.settings import takes
-from actline.core.workers import Sharing, run_jobs
+from actline.core.settings import Settings, takes
+from actline.core.workers import Sharing, Workers, run_jobs
 from actline.data.dataset import Dataset, open_dataset
 from actline.data.splits import Split
 from actline.metrics import Comparison
-from actline.report.page import is_report
+from actline.report.page import ReportOptions, is_report
 from actline.report.segmentation import write_comparison
 from actline.segmentation.settings import TrainingOptions
 from actline.training.options import is_cpu
@@ -32,6 +31,17 @@ log = logging.getLogger(__name__)
 
 REPORT = "report.html"
 _WORTH_PROCESSES_EPOCHS = 10
+
+
+class TrainOptions(Settings):
+    training: TrainingOptions
+    reporting: ReportOptions
+
+
+class CrossvalOptions(Settings):
+    training: TrainingOptions
+    reporting: ReportOptions
+    pool: Workers
 
 
 @dataclass(frozen=True)

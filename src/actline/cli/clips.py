@@ -6,7 +6,6 @@ from typing import Any
 from cyclopts import App
 
 import actline
-from actline.api.clip_options import ClipEvaluateOptions, ClipTrainOptions, PoseOptions, PreviewOptions, SweepOptions
 from actline.cli.flags import Json, command
 from actline.cli.output import print_json, print_scores
 from actline.core.errors import ActlineError
@@ -16,7 +15,7 @@ app = App(name="clips", help="Recognise the action in short clips (MMGen).")
 
 
 @app.command
-@command(actline.train_clips, ClipTrainOptions)
+@command(actline.train_clips)
 def train(data: Path, /, *, out: Path, **flags: Any) -> None:
     actline.train_clips(data, out, **flags)
     print(f"Model: {out}")
@@ -46,7 +45,7 @@ def predict(
 
 
 @app.command
-@command(actline.evaluate_clips, ClipEvaluateOptions)
+@command(actline.evaluate_clips)
 def evaluate(model: Path, data: Path | None = None, /, *, as_json: Json = False, **flags: Any) -> None:
     result = actline.evaluate_clips(model, data, **flags)
     if as_json:
@@ -64,7 +63,7 @@ def evaluate(model: Path, data: Path | None = None, /, *, as_json: Json = False,
 
 
 @app.command
-@command(actline.sweep_clips, SweepOptions)
+@command(actline.sweep_clips)
 def sweep(data: Path, /, *, out: Path = Path("actline-sweep"), as_json: Json = False, **flags: Any) -> None:
     results = actline.sweep_clips(data, out, **flags)
     if as_json:
@@ -83,12 +82,12 @@ def sweep(data: Path, /, *, out: Path = Path("actline-sweep"), as_json: Json = F
 
 
 @app.command
-@command(actline.preview_clips, PreviewOptions)
+@command(actline.preview_clips)
 def preview(*inputs: Path, out: Path, **flags: Any) -> None:
     print(f"Previews of {len(actline.preview_clips(inputs, out, **flags))} videos: {out}")
 
 
 @app.command
-@command(actline.estimate_poses, PoseOptions)
+@command(actline.estimate_poses)
 def poses(*inputs: Path, out: Path, **flags: Any) -> None:
     print(f"Poses of {len(actline.estimate_poses(inputs, out, **flags))} videos: {out}")

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 
 import actline
-from actline.api.options import ConvertOptions
 from actline.cli.flags import command
 
 
-@command(actline.convert, ConvertOptions)
+@command(actline.convert)
 def convert(source: Path, out: Path, /, **flags: Any) -> None:
     print(*actline.convert(source, out, **flags), sep="\n")

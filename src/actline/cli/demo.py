@@ -6,7 +6,6 @@ from typing import Any
 import actline
 from actline.cli.flags import Json, command
 from actline.cli.output import print_json, print_scores
-from actline.synth.settings import SynthSettings
 
 
 @command(actline.demo)
@@ -16,7 +15,7 @@ def demo(*, out: Path = Path("actline-demo")) -> None:
     print(f"Report: {(out / 'report.html').resolve()}")
 
 
-@command(actline.synthesise, SynthSettings)
+@command(actline.synthesise)
 def synth(motions: Path, /, *, out: Path, as_json: Json = False, **flags: Any) -> None:
     made = actline.synthesise(motions, out, **flags)
     if as_json:

@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import actline
-from actline.api.evaluate import EvaluateOptions
 from actline.cli.flags import Json, command
 from actline.cli.output import print_json, print_scores
 
 
-@command(actline.evaluate, EvaluateOptions)
+@command(actline.evaluate)
 def evaluate(truth: Path, predicted: Path, /, *, as_json: Json = False, **flags: Any) -> None:
     comparison = actline.evaluate(truth, predicted, **flags)
     if as_json:

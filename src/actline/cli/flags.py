@@ -20,8 +20,12 @@ _EVERYDAY = {
 _MANY_FLAGS = 12
 
 
-def command(function: Callable[..., Any], *settings: type[Settings]) -> Callable[[Function], Function]:
-    """Gives a command the function's help, and a flag for each setting. Its `**flags` gets those that were passed."""
+def command(function: Callable[..., Any], *others: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Gives a command the function's help, and a flag for each setting that it or the others take.
+
+    The command's `**flags` gets those that were passed.
+    """
+    settings = [one.settings for one in (function, *others) if hasattr(one, "settings")]
 
     def make(run: Function) -> Function:
         own = inspect.signature(run)

@@ -7,10 +7,9 @@ from typing import Any
 import actline
 from actline.cli.flags import Json, command
 from actline.cli.output import print_json
-from actline.data.options import DataOptions
 
 
-@command(actline.inspect, DataOptions)
+@command(actline.inspect)
 def inspect(path: Path, /, *, as_json: Json = False, **flags: Any) -> None:
     facts = actline.inspect(path, **flags)
     if as_json:

@@ -5,10 +5,9 @@ from typing import Any
 
 from actline.cli.flags import command
 from actline.review import server
-from actline.review.options import ReviewOptions
 
 
-@command(server.review, ReviewOptions)
+@command(server.review)
 def review(
     videos: Path,
     /,

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import actline
-from actline.api.segmenter_options import CrossvalOptions, ExtractOptions, LiveOptions, PredictOptions, TrainOptions
+from actline.api.predict import LiveOptions
 from actline.cli.flags import Json, command
 from actline.cli.output import print_json, print_scores
 from actline.core.errors import ActlineError
@@ -18,7 +18,7 @@ _LIVE = Parameter(
 )
 
 
-@command(actline.train, TrainOptions)
+@command(actline.train)
 def train(data: Path, /, *, out: Path, as_json: Json = False, **flags: Any) -> None:
     scores = actline.train(data, out, **flags).scores
     if as_json:
@@ -27,7 +27,7 @@ def train(data: Path, /, *, out: Path, as_json: Json = False, **flags: Any) -> N
         print(f"Model: {out}")
 
 
-@command(actline.crossval, CrossvalOptions)
+@command(actline.crossval)
 def crossval(*data: Path, out: Path | None = None, as_json: Json = False, **flags: Any) -> None:
     result = actline.crossval(data, out=out, **flags)
     folds = {name: fold.scores.headline() for name, fold in result.folds.items()}
@@ -37,7 +37,7 @@ def crossval(*data: Path, out: Path | None = None, as_json: Json = False, **flag
         print_scores({**folds, "Mean": result.mean})
 
 
-@command(actline.predict, PredictOptions, LiveOptions)
+@command(actline.predict, actline.predict_live)
 def predict(
     model: Path,
     /,
@@ -62,7 +62,7 @@ def predict(
         print(f"Timelines of {len(actline.predict(model, inputs, out, **flags))} videos: {out}")
 
 
-@command(actline.extract, ExtractOptions)
+@command(actline.extract)
 def extract(*inputs: Path, out: Path, **flags: Any) -> None:
     print(f"Features of {len(actline.extract(inputs, out, **flags))} videos: {out}")
 

@@ -35,6 +35,15 @@ class ReadKeywords(TypedDict, total=False):
     )
 
 
+class OutputKeywords(TypedDict, total=False):
+    format: str | None
+    fps: float | None
+    overwrite: bool
+
+
+class ConvertKeywords(ReadKeywords, OutputKeywords, total=False): ...
+
+
 class LabelKeywords(TypedDict, total=False):
     overlaps: Literal["later", "shorter", "combine"] | None
     unlabelled: Literal["background", "ignore"] | None
@@ -49,52 +58,9 @@ class DataKeywords(LabelKeywords, ReadKeywords, total=False):
     layout: Literal["frames-first", "features-first"] | None
 
 
-class SynthKeywords(TypedDict, total=False):
-    per_class: int
-    recordings: int | None
-    seconds: float | None
-    width: int
-    height: int
-    fps: float
-    mirror: bool
-    seed: int
-    joints: PathLike | None
-    workers: int | None
-    overwrite: bool
-
-
 class EncoderKeywords(TypedDict, total=False):
     encoder: str | None
     rate: float | None
-
-
-class RetrainKeywords(EncoderKeywords, total=False):
-    epochs: int | None
-    device: str
-
-
-class ReviewKeywords(ReadKeywords, RetrainKeywords, total=False):
-    port: int | None
-    browser: bool
-    overlaps: Literal["later", "shorter", "combine"] | None
-    unlabelled: Literal["background", "ignore"] | None
-
-
-class ReportKeywords(TypedDict, total=False):
-    report: PathLike | None
-    overwrite: bool
-
-
-class EvaluateKeywords(DataKeywords, ReportKeywords, total=False): ...
-
-
-class OutputKeywords(TypedDict, total=False):
-    format: str | None
-    fps: float | None
-    overwrite: bool
-
-
-class ConvertKeywords(ReadKeywords, OutputKeywords, total=False): ...
 
 
 class RunKeywords(TypedDict, total=False):
@@ -143,7 +109,9 @@ class TrainingKeywords(DataKeywords, EncoderKeywords, RunKeywords, RecipeKeyword
     device: str
 
 
-class TrainKeywords(TrainingKeywords, ReportKeywords, total=False): ...
+class ReportKeywords(TypedDict, total=False):
+    report: PathLike | None
+    overwrite: bool
 
 
 class WorkersKeywords(TypedDict, total=False):
@@ -155,6 +123,28 @@ class WorkersKeywords(TypedDict, total=False):
 
 
 class CrossvalKeywords(TrainingKeywords, ReportKeywords, WorkersKeywords, total=False): ...
+
+
+class PoseKeywords(WorkersKeywords, total=False):
+    overwrite: bool
+
+
+class EvaluateKeywords(DataKeywords, ReportKeywords, total=False): ...
+
+
+class ClipKeywords(TypedDict, total=False):
+    labels: PathLike | None
+    only: str | Sequence[str]
+    correspondences: PathLike | None
+
+
+class ClipEvaluateKeywords(ClipKeywords, ReportKeywords, total=False):
+    device: str
+
+
+class ExtractKeywords(EncoderKeywords, WorkersKeywords, total=False):
+    overwrite: bool
+    device: str
 
 
 class PredictKeywords(OutputKeywords, ReportKeywords, WorkersKeywords, total=False):
@@ -169,15 +159,30 @@ class LiveKeywords(OutputKeywords, total=False):
     device: str
 
 
-class ExtractKeywords(EncoderKeywords, WorkersKeywords, total=False):
+class FramingKeywords(TypedDict, total=False):
+    modalities: str | Sequence[str]
+    crop: Literal["person", "frame"]
+    rate: float | None
+    frames: int
+    size: int
+    sigma: float
+    confidence_floor: float
+
+
+class PreviewKeywords(FramingKeywords, total=False):
     overwrite: bool
+
+
+class RetrainKeywords(EncoderKeywords, total=False):
+    epochs: int | None
     device: str
 
 
-class ClipKeywords(TypedDict, total=False):
-    labels: PathLike | None
-    only: str | Sequence[str]
-    correspondences: PathLike | None
+class ReviewKeywords(ReadKeywords, RetrainKeywords, total=False):
+    port: int | None
+    browser: bool
+    overlaps: Literal["later", "shorter", "combine"] | None
+    unlabelled: Literal["background", "ignore"] | None
 
 
 class ClipSettingsKeywords(TypedDict, total=False):
@@ -227,34 +232,29 @@ class ClipSettingsKeywords(TypedDict, total=False):
     batches_per_step: int | None
 
 
-class ClipTrainKeywords(ClipKeywords, RunKeywords, ClipSettingsKeywords, total=False): ...
-
-
-class ClipEvaluateKeywords(ClipKeywords, ReportKeywords, total=False):
-    device: str
-
-
-class FramingKeywords(TypedDict, total=False):
-    modalities: str | Sequence[str]
-    crop: Literal["person", "frame"]
-    rate: float | None
-    frames: int
-    size: int
-    sigma: float
-    confidence_floor: float
-
-
-class PreviewKeywords(FramingKeywords, total=False):
-    overwrite: bool
-
-
-class PoseKeywords(WorkersKeywords, total=False):
-    overwrite: bool
-
-
 class SweepKeywords(ClipKeywords, ClipSettingsKeywords, WorkersKeywords, total=False):
     sets: str | Sequence[str]
     test: PathLike | Sequence[PathLike]
     test_only: str | Sequence[str]
     config: PathLike | None
     overwrite: bool
+
+
+class SynthKeywords(TypedDict, total=False):
+    per_class: int
+    recordings: int | None
+    seconds: float | None
+    width: int
+    height: int
+    fps: float
+    mirror: bool
+    seed: int
+    joints: PathLike | None
+    workers: int | None
+    overwrite: bool
+
+
+class TrainKeywords(TrainingKeywords, ReportKeywords, total=False): ...
+
+
+class ClipTrainKeywords(ClipKeywords, RunKeywords, ClipSettingsKeywords, total=False): ...

@@ -130,6 +130,7 @@ def takes(settings: type[Settings]) -> Callable[[Function], Function]:
             if name not in own.parameters
         ]
         vars(function)["__signature__"] = own.replace(parameters=[*list(own.parameters.values())[:-1], *keywords])
+        vars(function)["settings"] = settings
         return function
 
     return show

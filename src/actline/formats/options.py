@@ -1,10 +1,10 @@
-"""What a user can say about an annotation file that the file leaves open."""
+"""What a user can say about the annotation files that are read and written."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from actline.core.settings import Settings
+from actline.core.settings import Replacing, Settings
 from actline.formats.catalogue import FORMATS
 
 
@@ -23,3 +23,13 @@ class ReadOptions(Settings):
     """The header of the column that holds the action, where it has an unusual name."""
     labels_format: Literal[tuple(FORMATS)] | None = None  # type: ignore[valid-type]
     """The annotations' format. By default it is recognised from the content."""
+
+
+class OutputOptions(Settings):
+    """What is written."""
+
+    format: str | None = None
+    """csv, tsv, xlsx, json, frames, elan, vtt or label-studio. By default a file's suffix decides, or else csv."""
+    fps: float | None = Field(None, gt=0)
+    """Frames a second, for frame numbers and for feature files."""
+    replacing: Replacing

@@ -12,7 +12,7 @@ from typing import Any, Unpack
 
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from actline.api.segmenter_options import TrainOptions
+from actline.api.train import TrainOptions
 from actline.core.cache import cached, holding
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike
