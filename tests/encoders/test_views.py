@@ -73,7 +73,7 @@ def test_without_a_connection_the_default_names_motion_and_trains_nothing(video_
 
 def test_a_model_keeps_one_copy_of_the_network_and_needs_no_connection(video_data, tmp_path, monkeypatch):
     trained = actline.train(video_data, tmp_path / "model", epochs=2)
-    assert trained.inputs.identity == "flow@1+scene@1+change@1+actor@1"
+    assert trained.inputs.identity == "motion@1+scene@2+change@2+actor@2"
     expected = trained.predict(video_data / "a.mp4")
     moved = shutil.move(tmp_path / "model", tmp_path / "moved")
     (kept,) = (moved / "encoder").rglob("*.safetensors")

@@ -1,4 +1,4 @@
-"""What 0.1.0 stored opens whole, and gives what it gave. `version-1` was written by that release: never remake it."""
+"""What earlier releases stored opens whole, and gives what it gave. They wrote `version-N`: never remake it."""
 
 import json
 import shutil
@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import actline
+from actline.encoders.registry import load_encoder
 from actline.review.server import serving
 
 STORED = Path(__file__).with_name("version-1")
@@ -55,3 +56,10 @@ def test_a_review(tmp_path):
     assert status["model"] == expected["model"]
     assert [label["name"] for label in status["labels"]] == expected["labels"]
     assert [video["reviewed"] for video in status["videos"]] == expected["reviewed"]
+
+
+def test_a_model_of_four_views_in_format_version_2(tmp_path):
+    model = shutil.copytree(STORED.with_name("version-2") / "default", tmp_path / "model")
+    shutil.copytree(load_encoder("scene").folder, model / "encoder" / "1")  # too large to keep here
+    expected = json.loads((model / "expected.json").read_text())
+    np.testing.assert_allclose(actline.load(model).probabilities(VIDEO)[::6], expected, atol=5e-3)

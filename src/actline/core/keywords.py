@@ -99,6 +99,7 @@ class RecipeKeywords(TypedDict, total=False):
     blend: float | None
     drift: float
     feature_dropout: float
+    wide_dropout: float
     held_out: float
     switch_cost: float
     lag: int

@@ -35,6 +35,7 @@ class Encoder(ABC):
         has_fixed_rate: Whether it works at no other.
         short_side: Frames are shrunk to this before it sees them; None leaves them whole.
         grey: Whether it takes grey frames instead of RGB.
+        rough: Whether it asks for the short cuts of `Form.rough`.
         lookahead: How many later frames a row waits for.
         folder: Where its own files are, if it came from a local folder. They are copied into a segmenter.
     """
@@ -45,6 +46,7 @@ class Encoder(ABC):
     has_fixed_rate: bool = False
     short_side: int | None = None
     grey: bool = False
+    rough: bool = False
     lookahead: int = 0
     folder: Path | None = None
 

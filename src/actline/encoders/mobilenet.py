@@ -40,11 +40,11 @@ class MobileNet:
 
     @torch.inference_mode()
     def cells(self, images: Sequence[Pixels], grid: tuple[int, int]) -> Floats:
-        """Takes RGB pictures of one size, and returns the 96 channels of each cell of a grid, as a row for each."""
+        """Takes RGB pictures of one size, and returns `(pictures, 96 channels, cells of the grid)`."""
         with threads(1):  # the other cores are decoding
             pixels = torch.from_numpy(np.stack(images)).to(self._device) / 255
             x = ((pixels - pixels.new_tensor(_MEAN)) / pixels.new_tensor(_SPREAD)).permute(0, 3, 1, 2)
-            return F.adaptive_avg_pool2d(self.map(x).cpu(), grid).flatten(1).numpy()
+            return F.adaptive_avg_pool2d(self.map(x).cpu(), grid).flatten(2).numpy()
 
     def map(self, x: Tensor) -> Tensor:
         x = F.hardswish(self._convolve("conv_stem", x, 2), inplace=True)

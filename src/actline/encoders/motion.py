@@ -43,8 +43,8 @@ class MotionEncoder(Encoder):
 class _MotionEncoding(Encoding):
     def __init__(self, *, fine_grid: bool) -> None:
         self._fine_grid = fine_grid
-        self._scene_flow = _flow_estimator(finest=1)
-        self._actor_flow = _flow_estimator(finest=0)
+        self._scene_flow = flow_estimator(finest=1)
+        self._actor_flow = flow_estimator(finest=0)
         self._previous: Frame | None = None
         self._row = np.empty(0, np.float32)
         self._trail = np.empty((0, 0), np.float32)  # what has lately moved, carried along with it
@@ -78,7 +78,7 @@ class _MotionEncoding(Encoding):
         whole = [*camera / elapsed / _SIDE, np.sqrt(mass / moving.size)]
         actor = self._actor(image, steadied, moving, travel, elapsed)
         scene = _scene(image, flow / np.float32(elapsed * _SIDE))
-        fine = _fine(against_background, elapsed) if self._fine_grid else np.zeros(0)
+        fine = fine_flow(against_background, elapsed) if self._fine_grid else np.zeros(0)
         self._row = np.concatenate([whole, scene, actor, fine], dtype=np.float32)
         return self._row
 
@@ -125,7 +125,7 @@ class _MotionEncoding(Encoding):
         return np.concatenate([body, steps, either_way(normalised(limbs), heading).ravel(), outline.ravel()])
 
 
-def _flow_estimator(finest: int) -> cv2.DISOpticalFlow:
+def flow_estimator(finest: int) -> cv2.DISOpticalFlow:
     estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     estimator.setFinestScale(finest)
     return estimator
@@ -156,6 +156,7 @@ def _scene(image: Pixels, flow: Floats) -> Floats:
     return np.concatenate([np.sqrt(motion).ravel(), brightness.ravel() - brightness.mean()])
 
 
-def _fine(flow: Floats, elapsed: float) -> Floats:
+def fine_flow(flow: Floats, elapsed: float) -> Floats:
+    """Returns histograms, on a fine grid, of the flow that took `elapsed` seconds."""
     small = cv2.resize(flow, (32, 24), interpolation=cv2.INTER_AREA) / np.float32(elapsed * _SIDE)
     return np.sqrt(histograms(small[..., 0], small[..., 1], _FINE_CELLS)).ravel()

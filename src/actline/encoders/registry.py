@@ -6,21 +6,22 @@ from functools import partial
 from pathlib import Path
 
 from actline.core.errors import ActlineError
-from actline.encoders.appearance import LOOKS, AppearanceEncoder
+from actline.encoders.appearance import AppearanceEncoder
 from actline.encoders.base import Encoder
+from actline.encoders.looks import LOOKS
 from actline.encoders.motion import MotionEncoder
 from actline.encoders.pose import PoseEncoder
 from actline.encoders.stored import with_version
 from actline.encoders.views import Views
 from actline.training.card import CARD
 
-DEFAULT = "flow+scene+change+actor"
+DEFAULT = "motion+scene+change+actor"
 # Each released version of each built-in encoder, the newest last. They take a stored folder and a device.
 _BUILT_IN: dict[str, dict[str, Callable[[Path | None, str], Encoder]]] = {
     "motion": {"1": lambda *_: MotionEncoder("motion")},
     "flow": {"1": lambda *_: MotionEncoder("flow")},
-    "pose": {"1.2": lambda *_: PoseEncoder(2)},
-    **{name: {"1": partial(AppearanceEncoder, name)} for name in LOOKS},
+    "pose": {"1.2": lambda *_: PoseEncoder(2), "1.3": lambda *_: PoseEncoder(3)},
+    **{name: {version: partial(AppearanceEncoder, name, version) for version in LOOKS[name]} for name in LOOKS},
 }
 _PRETRAINED_VERSIONS = (1, 2)
 # Neither a hub name nor a revision can hold a colon.

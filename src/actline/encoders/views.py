@@ -29,7 +29,7 @@ class Views:
         for encoder in encoders:
             keeps_pace = encoder.has_fixed_rate or encoder.rate == quickest
             every = 1 if keeps_pace else max(1, round(self.rate / encoder.rate))
-            self.forms.append(Form(encoder.short_side, encoder.grey, every))
+            self.forms.append(Form(encoder.short_side, encoder.grey, every, encoder.rough))
 
 
 class ViewsEncoding:

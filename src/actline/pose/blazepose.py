@@ -2,6 +2,7 @@
 
 import math
 import threading
+from functools import cache
 from typing import Any, NamedTuple
 
 import cv2
@@ -14,6 +15,7 @@ from actline.pose.cut import cut, square
 from actline.pose.downloads import DETECTOR, LANDMARKS, model_file
 
 _DETECTOR_SIDE, _LANDMARK_SIDE = 224, 256
+_USED_OUTPUTS = {DETECTOR: (0, 1), LANDMARKS: (0, 1, 3)}
 _AS_COCO = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 _HIPS_AND_CROWN = [33, 34]
 _MARGIN = 1.25
@@ -71,7 +73,7 @@ def find_joints(image: Pixels, region: Region) -> Person | None:
     if not 8 < region.side < 8 * max(image.shape):
         return None
     area = square(*region)
-    landmarks, presence, _, heatmaps, _ = _run(LANDMARKS, cut(image, area, _LANDMARK_SIDE) / np.float32(255))
+    landmarks, presence, heatmaps = _run(LANDMARKS, cut(image, area, _LANDMARK_SIDE) / np.float32(255))
     if presence[0] < _MIN_PRESENCE:
         return None
     landmarks = landmarks.reshape(-1, 5)
@@ -105,7 +107,7 @@ def _run(name: str, picture: NDArray[Any]) -> list[Floats]:
     """Returns a network's outputs. Each thread has its own interpreters, which are not thread-safe."""
     if name not in vars(_loaded):
         runtime = require("ai_edge_litert.interpreter", "pose")
-        network = runtime.Interpreter(str(model_file(name)), num_threads=1)
+        network = runtime.Interpreter(model_content=_pruned(name), num_threads=1)
         network.allocate_tensors()
         outputs = [output["index"] for output in network.get_output_details()]
         vars(_loaded)[name] = network, network.get_input_details()[0]["index"], outputs
@@ -113,3 +115,21 @@ def _run(name: str, picture: NDArray[Any]) -> list[Floats]:
     network.set_tensor(entry, picture[None])
     network.invoke()
     return [network.get_tensor(output)[0] for output in outputs]
+
+
+@cache
+def _pruned(name: str) -> bytes:
+    """Returns a model without the steps that only unused outputs need. The silhouette would take 40% of the time."""
+    model = require("ai_edge_litert.schema_py_generated", "pose").ModelT.InitFromPackedBuf(
+        model_file(name).read_bytes()
+    )
+    (graph,) = model.subgraphs
+    graph.outputs = [graph.outputs[place] for place in _USED_OUTPUTS[name]]
+    needed = set(graph.outputs)
+    for step in reversed(graph.operators):
+        if needed.intersection(step.outputs):
+            needed.update(step.inputs)
+    graph.operators = [step for step in graph.operators if needed.intersection(step.outputs)]
+    builder = require("flatbuffers", "pose").Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from actline.pose.tracker import SHORT_SIDE, PoseTracker
 from actline.video import Frame, VideoReader, frame_edges, probe
 
 # A model names the version that it was trained with, so each released one stays here.
-TRACKERS: dict[int, Callable[[], PoseTracker]] = {2: PoseTracker}
+TRACKERS: dict[int, Callable[[], PoseTracker]] = {number: partial(PoseTracker, skips=number > 2) for number in (2, 3)}
 FIRST_TRACKER = min(TRACKERS)
 NEWEST_TRACKER = max(TRACKERS)
 

@@ -21,14 +21,23 @@ LOOKAHEAD = 12
 
 _RIVAL_EVERY = 12
 # The support from which a pose is kept, and from which no better one is looked for.
-_POSSIBLE, _SURE = 0.2, 0.4
+_POSSIBLE, SURE = 0.2, 0.4
+# In sides of the person's region.
+_LITTLE_MOVEMENT = 0.08
 _MOTION_SIDE, _MOTION_LEVEL = 120, 14
 
 
 class PoseTracker:
-    """Gives the joints of each frame pushed, in order, at most `LOOKAHEAD` frames late."""
+    """Gives the joints of each frame pushed, in order, at most `LOOKAHEAD` frames late.
 
-    def __init__(self) -> None:
+    Args:
+        skips: While it is sure of the person and the limbs move little, look only at every other frame.
+    """
+
+    def __init__(self, *, skips: bool) -> None:
+        self._skips = skips
+        self._skipped: Pixels | None = None
+        self._sure: Person | None = None
         self._region: Region | None = None
         self._step = (0.0, 0.0)
         self._doubtful: deque[tuple[Pixels, Person | None]] = deque()
@@ -37,12 +46,17 @@ class PoseTracker:
 
     def push(self, image: Pixels) -> list[Floats]:
         """Takes an RGB picture, and returns the joints of the frames that are now settled."""
+        if self._skips and self._sure and self._skipped is None:
+            self._skipped = image
+            return []
         person = self._find(image)
+        self._catch_up(person)
         self._previous = image
         self._frames += 1
-        if person is not None and person.support >= _SURE:
+        self._sure = person if person is not None and person.support >= SURE else None
+        if self._sure:
             self._doubts = 0
-            self._look_back(person.region)
+            self._look_back(self._sure.region)
             return [*self.finish(), _scaled(image, person)]
         self._doubts += 1
         self._doubtful.append((image, person))
@@ -50,17 +64,23 @@ class PoseTracker:
 
     def finish(self) -> list[Floats]:
         """Returns the joints of the frames that are still held."""
+        self._catch_up(None)
         return [_scaled(*self._doubtful.popleft()) for _ in range(len(self._doubtful))]
+
+    def _catch_up(self, after: Person | None) -> None:
+        if self._skipped is not None and self._sure:
+            self._doubtful.append((self._skipped, _between(self._skipped, self._sure, after)))
+        self._skipped = None
 
     def _find(self, image: Pixels) -> Person | None:
         followed = None
         last = self._region
         if last is not None:
-            followed = _settle(image, last._replace(x=last.x + self._step[0], y=last.y + self._step[1]), 0.2)
+            followed = settle(image, last._replace(x=last.x + self._step[0], y=last.y + self._step[1]), 0.2)
         person = followed
         if self._search_is_due(person):
             for region in self._candidates(image):
-                if (person := _better(person, _settle(image, region))) and person.support >= _SURE:
+                if (person := _better(person, settle(image, region))) and person.support >= SURE:
                     break
         elif person is not None and self._frames % _RIVAL_EVERY == 0:
             person = _largest(image, person)
@@ -77,42 +97,54 @@ class PoseTracker:
         """A search costs as much as several frames, so it gets rarer as doubt goes on. Looking back fills in."""
         if followed is None:
             return self._doubts < 3 or self._doubts % 2 == 0
-        return followed.support < _SURE and (self._doubts in (1, 4) or self._doubts % LOOKAHEAD == LOOKAHEAD - 2)
+        return followed.support < SURE and (self._doubts in (1, 4) or self._doubts % LOOKAHEAD == LOOKAHEAD - 2)
 
     def _candidates(self, image: Pixels) -> Iterator[Region]:
-        yield from sorted(detect(image, _whole(image)), key=lambda region: -region.side)
+        yield from sorted(detect(image, whole_picture(image)), key=lambda region: -region.side)
         if self._previous is not None and (moving := _moving(self._previous, image)):
             yield moving
             yield from detect(image, moving)
-        tiles = _tiles(image)
+        tiles = tiles_of(image)
         self._searches += 1
         yield from detect(image, tiles[self._searches % len(tiles)])
 
     def _look_back(self, region: Region) -> None:
         for index in reversed(range(len(self._doubtful))):
             image, first = self._doubtful[index]
-            if (first and _near(first.region, region, 0.2)) or (person := _settle(image, region, 0.1)) is None:
+            if (first and is_near(first.region, region, 0.2)) or (person := settle(image, region, 0.1)) is None:
                 break
             self._doubtful[index] = (image, _better(first, person))
             region = person.region
+
+
+def _between(image: Pixels, before: Person, after: Person | None) -> Person | None:
+    """Returns the person in a skipped frame: half-way between its neighbours, unless those differ too much."""
+    if after is None or not is_near(before.region, after.region, 0.6):
+        return settle(image, before.region, 0.2)
+    x, y, side = np.mean([before.region[:3], after.region[:3]], 0).tolist()
+    region = Region(x, y, side, before.region.angle)
+    moves = after.joints[:, :2] - before.joints[:, :2]
+    if np.abs(moves - moves.mean(0)).max() > _LITTLE_MOVEMENT * side:
+        return settle(image, region, 0.2)
+    return Person((before.joints + after.joints) / 2, region, after.support)
 
 
 def _better(first: Person | None, second: Person | None) -> Person | None:
     return first if second is None or (first is not None and first.support >= second.support) else second
 
 
-def _settle(image: Pixels, region: Region, tolerance: float = 0.06) -> Person | None:
+def settle(image: Pixels, region: Region, tolerance: float = 0.06) -> Person | None:
     """Finds the joints, and looks again while the person lies elsewhere than the region supposed."""
     for _ in range(3):
         if (person := find_joints(image, region)) is None:
             return None
-        if _near(person.region, region, tolerance):
+        if is_near(person.region, region, tolerance):
             break
         region = person.region
     return person if person and person.support >= _POSSIBLE else None
 
 
-def _near(first: Region, second: Region, tolerance: float) -> bool:
+def is_near(first: Region, second: Region, tolerance: float) -> bool:
     off = 2 * math.hypot(first.x - second.x, first.y - second.y) + abs(first.side - second.side)
     return off < tolerance * second.side
 
@@ -120,8 +152,8 @@ def _near(first: Region, second: Region, tolerance: float) -> bool:
 def _largest(image: Pixels, followed: Person) -> Person:
     """Changes to another person only if they are clearly larger, so that two of a size are not swapped."""
     least = 1.3 * followed.region.side
-    rivals = (_settle(image, region) for region in detect(image, _whole(image)) if region.side > least)
-    return next((rival for rival in rivals if rival and rival.support >= _SURE and rival.region.side > least), followed)
+    rivals = (settle(image, region) for region in detect(image, whole_picture(image)) if region.side > least)
+    return next((rival for rival in rivals if rival and rival.support >= SURE and rival.region.side > least), followed)
 
 
 def _scaled(image: Pixels, person: Person | None) -> Floats:
@@ -129,12 +161,12 @@ def _scaled(image: Pixels, person: Person | None) -> Floats:
     return nobody() if person is None else person.joints / np.array([side, side, 1], np.float32)
 
 
-def _whole(image: Pixels) -> Region:
+def whole_picture(image: Pixels) -> Region:
     height, width = image.shape[:2]
     return Region(width / 2, height / 2, max(width, height))
 
 
-def _tiles(image: Pixels) -> list[Region]:
+def tiles_of(image: Pixels) -> list[Region]:
     """Overlapping squares of two sizes that cover a picture, the larger and the more central first."""
     height, width = image.shape[:2]
     tiles: list[Region] = []

@@ -13,6 +13,7 @@ from actline.segmentation.settings import Recipe
 # What to use where actions come in any order, and where they follow a routine.
 _CUTS, _BLEND = (0.05, 0.002), (0.01, 0.045)
 _ROUTINE_NATS = 0.3
+_WIDE_VIEW = 500
 
 
 def adapted(recipe: Recipe, heads: Sequence[Lengths]) -> Recipe:
@@ -31,6 +32,14 @@ def adapted(recipe: Recipe, heads: Sequence[Lengths]) -> Recipe:
         "blend": 0 if is_interrupted else round(float(np.interp(routine, (0, 1), _BLEND)), 4),
     }
     return recipe.changed(**{key: value for key, value in found.items() if getattr(recipe, key) is None})
+
+
+def for_view(recipe: Recipe, features: int) -> Recipe:
+    """Drops more of a wide view, in which a network could else learn the training videos by heart."""
+    if features < _WIDE_VIEW:
+        return recipe
+    shares = {"dropout": recipe.dropout, "feature_dropout": recipe.feature_dropout}
+    return recipe.changed(**{name: share + (1 - share) * recipe.wide_dropout for name, share in shares.items()})
 
 
 def order_information(videos: Labels, classes: int, background: int) -> float:

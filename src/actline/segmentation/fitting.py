@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import torch
 
 from actline.core.workers import Sharing, run_jobs
-from actline.segmentation.adapting import adapted
+from actline.segmentation.adapting import adapted, for_view
 from actline.segmentation.batches import WholeVideos
 from actline.segmentation.decoding import switch_costs
 from actline.segmentation.excerpts import Excerpts
@@ -92,8 +92,8 @@ class _Fitter:
     checkpoints: Path | None
 
     def __call__(self, job: _Job) -> Any:
-        recipe = self.recipe
         view = self.views[job.view]
+        recipe = for_view(self.recipe, view.stop - view.start)
         examples = [example.only(view) for example in (self.learned if job.is_trial else self.examples)]
         torch.manual_seed(recipe.seed + 1000 * job.view)
         branch = Branch(features=view.stop - view.start, heads=[len(head.labels) for head in self.heads], recipe=recipe)

@@ -26,7 +26,7 @@ _PUBLISHED: dict[str, Any] = {
     "omega": 0.15,
     "standardise": False,
     "excerpt": 0,
-    **dict.fromkeys(["stretch", "cuts", "blend", "drift", "feature_dropout"], 0),
+    **dict.fromkeys(["stretch", "cuts", "blend", "drift", "feature_dropout", "wide_dropout"], 0),
     "switch_cost": 0,
     "held_out": 0,
 }
@@ -113,6 +113,8 @@ class Recipe(Architecture):
     """The size of the random offsets added to an excerpt's features, in standard deviations."""
     feature_dropout: float = Field(0.25, ge=0, lt=1)
     """The share of features dropped from each excerpt."""
+    wide_dropout: float = Field(0.3, ge=0, lt=1)
+    """A further share of features, and of updates, that is dropped in a view of 500 features or more."""
     held_out: float = Field(0.33, ge=0, lt=1)
     """The share of the training groups on which a short trial run weighs the views and calibrates confidence."""
     switch_cost: float = Field(1, ge=0)

@@ -21,10 +21,10 @@ from actline.video.container import (
     missing_time,
     open_video,
     orientation,
-    origin,
     packets,
     public_name,
 )
+from actline.video.skipping import Skipping
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +32,19 @@ _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90
 
 
 class Form(NamedTuple):
-    """How frames are wanted: the most that their shorter side may be, whether grey, and for every how many rows."""
+    """How frames are wanted.
+
+    Attributes:
+        short_side: The most that their shorter side may be.
+        every: For every how many rows.
+        rough: Whether to take short cuts, for all forms: a large video is not deblocked, and a row may show the
+            frame before.
+    """
 
     short_side: int | None = None
     grey: bool = False
     every: int = 1
+    rough: bool = False
 
 
 class Frame(NamedTuple):
@@ -102,9 +110,12 @@ class VideoReader:
         with open_video(self.source, self.live, self.container_format) as (container, stream):
             stream.codec_context.thread_type = "SLICE" if self.live else "AUTO"
             self.has_end = (container.size or 0) > 0
-            unused = _unused_stamps(container, stream, edges, self.rate)
+            is_rough = any(form.rough for form in forms)
+            if is_rough and all(_is_far_smaller(form, stream) for form in forms):
+                stream.codec_context.options = {"skip_loop_filter": "all"}
+            skipping = Skipping(container, stream, edges, self.rate, rough=is_rough)
             row = 0
-            for start, end, frame in self.spans(container, stream, unused):
+            for start, end, frame in self.spans(container, stream, skipping):
                 self.duration = end
                 stop = row + 1 if self.rate is None else max(1, to_frame(end, self.rate))
                 frames: dict[Form, Frame] = {}
@@ -119,12 +130,12 @@ class VideoReader:
             log.warning("%s: %s", public_name(self.source), self.damage)
 
     def spans(
-        self, container: InputContainer, stream: VideoStream, unused: Collection[int] = ()
+        self, container: InputContainer, stream: VideoStream, skipping: Skipping | None = None
     ) -> Iterator[tuple[float, float, av.VideoFrame]]:
         """Yields each frame with the times between which it is on the screen."""
         clock = PlayerClock(container, stream)
         shown, since = None, 0.0
-        for frame in self._decode(container, stream, unused):
+        for frame in self._decode(container, stream, skipping):
             time_s = clock.time(None if frame.pts is None else frame.time)
             if shown is not None:
                 time_s = max(time_s, since + clock.step / 100)
@@ -141,7 +152,7 @@ class VideoReader:
         yield since, end, shown
 
     def _decode(
-        self, container: InputContainer, stream: VideoStream, unused: Collection[int]
+        self, container: InputContainer, stream: VideoStream, skipping: Skipping | None
     ) -> Iterator[av.VideoFrame]:
         self.damage = ""
         # AVI has no display times, so its frames, which come out in display order, take its packets' times in turn.
@@ -149,8 +160,8 @@ class VideoReader:
         for packet in packets(container, stream, self.live):
             if packet is not None and container.format.name == "avi":
                 in_turn.append(packet.pts)
-            if packet is not None and unused:
-                stream.codec_context.skip_frame = "NONREF" if packet.pts in unused else "DEFAULT"
+            if packet is not None and skipping:
+                stream.codec_context.skip_frame = "NONREF" if skipping.may_skip(packet) else "DEFAULT"
             try:
                 for frame in stream.decode(packet):
                     frame.pts = in_turn.popleft() if in_turn else frame.pts
@@ -175,13 +186,6 @@ class VideoReader:
         return np.ascontiguousarray(cv2.rotate(image, _TURNS[turns]) if turns else image, dtype=np.uint8)
 
 
-def _unused_stamps(
-    container: InputContainer, stream: VideoStream, edges: Floats | None, rate: float | None
-) -> set[int]:
-    """Returns the timestamps of frames that no row shows, where leaving them out is known to change no other frame."""
-    is_plain = {"mp4", "matroska"} & set(container.format.name.split(",")) and stream.codec_context.name == "h264"
-    if edges is None or rate is None or not is_plain or not stream.time_base:
-        return set()
-    rows = np.diff([to_frame(edge, rate) for edge in edges.tolist()])
-    unused = edges[1:-2][rows[1:-1] == 0] + origin(container)
-    return set(np.rint(unused / float(stream.time_base)).astype(int).tolist())
+def _is_far_smaller(form: Form, stream: VideoStream) -> bool:
+    """Says whether shrinking blurs a picture's blocks away."""
+    return 3 * (form.short_side or np.inf) <= min(stream.codec_context.width, stream.codec_context.height)
