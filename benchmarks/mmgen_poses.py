@@ -13,15 +13,15 @@ from actline.core.files import find_files
 from actline.core.names import VIDEO_SUFFIXES
 from actline.formats.poses.finding import find_poses
 from actline.pose import body
-from actline.pose.following import video_joints
+from actline.pose.following import NEWEST_TRACKER, QUICK_TRACKER, video_joints
 
 RATE = 12
 
 
-def measure(folder):
+def measure(folder, tracker):
     started, found, errors = time.process_time(), [], []
     for video in find_files(folder, VIDEO_SUFFIXES):
-        ours = video_joints(video, RATE)
+        ours = video_joints(video, RATE, tracker=tracker)
         found += body.present(ours).tolist()
         if file := find_poses(video):
             theirs = video_joints(video, RATE, file)
@@ -29,7 +29,7 @@ def measure(folder):
             distances = np.linalg.norm(ours[both, :, :2] - theirs[both, :, :2], axis=-1)
             errors += (distances / body.height(theirs[both])[:, None])[theirs[both, :, 2] > 0.5].tolist()
     each_ms = 1000 * (time.process_time() - started) / len(found)
-    print(f"{folder.name}: a person in {np.mean(found):.1%} of {len(found)} frames, {each_ms:.0f} ms of CPU each")
+    print(f"{folder.name}, tracker {tracker}: a person in {np.mean(found):.1%} of frames, {each_ms:.1f} ms of CPU each")
     if errors:
         close = np.mean(np.array(errors) < 0.05)
         print(f"  visible joints: median distance {np.median(errors):.1%} of the height, {close:.1%} within 5%")
@@ -37,4 +37,5 @@ def measure(folder):
 
 if __name__ == "__main__":
     for argument in sys.argv[1:]:
-        measure(Path(argument))
+        for tracker in (NEWEST_TRACKER, QUICK_TRACKER):
+            measure(Path(argument), tracker)

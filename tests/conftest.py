@@ -110,6 +110,36 @@ def video_model(tmp_path_factory, video_data):
     return folder
 
 
+@pytest.fixture(scope="session")
+def make_mice():
+    """Writes DeepLabCut files of two mice, each of which rests or spins for two seconds at a time, and their labels."""
+
+    def make_mice(folder, recordings=4, turns=10, fps=30):
+        folder.mkdir(exist_ok=True)
+        rows = ["video,start,end,label,subject"]
+        for number in range(recordings):
+            rng, mice = np.random.default_rng(number), []
+            for name in ("black", "white"):
+                spins = rng.permutation(turns) % 2
+                heading = np.exp(1j * (rng.uniform(0, 6) + np.cumsum(spins.repeat(2 * fps)) * 8 / fps))
+                mice.append(complex(*rng.uniform(100, 500, 2)) + np.outer(heading, [30, 5j, -30]))
+                rows += [f"day{number},{2 * i},{2 * i + 2},spin,{name}" for i in np.flatnonzero(spins)]
+            places = np.hstack(mice)
+            table = np.stack([places.real, places.imag, np.ones(places.shape)], -1).reshape(len(places), -1)
+            header = [
+                "scorer" + ",net" * 18,
+                "individuals" + ",black" * 9 + ",white" * 9,
+                "bodyparts" + "".join(f",{point}" * 3 for point in ["snout", "ear", "tail"] * 2),
+                "coords" + ",x,y,likelihood" * 6,
+            ]
+            lines = [",".join(map(str, [frame, *row.round(2)])) for frame, row in enumerate(table)]
+            (folder / f"day{number}DLC_resnet50_miceshuffle1_5000.csv").write_text("\n".join(header + lines))
+        (folder / "labels.csv").write_text("\n".join(rows))
+        return folder
+
+    return make_mice
+
+
 @pytest.fixture
 def write_bvh(tmp_path):
     """Writes someone who walks 1.2 m/s for 3 s with the left arm out sideways and the right arm hanging."""

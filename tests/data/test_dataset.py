@@ -110,12 +110,9 @@ def test_seconds_need_the_features_rate(tmp_path):
     assert spans(open_dataset(tmp_path, fps=10), "a")[-1] == (2, 3, "background")
 
 
-def test_overlaps_name_both_rows_and_the_flag(shared):
+def test_overlaps_are_kept_unless_a_rule_is_given(shared):
     labels = shared / "home" / "segments.csv"
-    with pytest.raises(
-        Problems, match=r"segments\.csv:2 \('Reading'\) and .*segments\.csv:3 \('Walking'\).*--overlaps"
-    ):
-        open_dataset(shared / "home", labels)
+    assert spans(open_dataset(shared / "home", labels), "Subject 1/ADL/10") == [(0, 2.5, "Reading"), (0, 3, "Walking")]
     dataset = open_dataset(shared / "home", labels, overlaps="later", group="subject")
     assert spans(dataset, "Subject 1/ADL/10")[:2] == [(0, 2.5, "Reading"), (2.5, 3, "Walking")]
     assert [len(split.test) for split in dataset.splits.values()] == [5, 4]

@@ -7,6 +7,7 @@ import pytest
 
 import actline
 from actline import ActlineError, Segment, Timeline
+from actline.data.coverage import settle_unlabelled
 from actline.formats import WRITERS
 
 FIRST_MINUTE = [(0, 14, "walk"), (15, 30, "sit"), (30, 45, "walk"), (45, 60, "sit")]
@@ -189,3 +190,13 @@ class TestScoring:
         for truth in (video_data, video_data / "labels.csv"):
             scores = actline.evaluate(truth, tmp_path / "out").scores
             assert scores.headline() == pytest.approx(fold.scores.headline(), abs=0.05)
+
+
+def test_one_of_many_recordings_that_stops_a_little_early_is_cut_without_a_question():
+    def labelled(until):
+        return Timeline([Segment(start, start + 5, "ab"[start % 2]) for start in range(0, until, 5)], duration=100)
+
+    timelines = {f"v{number}": labelled(90) for number in range(10)}
+    assert settle_unlabelled(timelines | {"short": labelled(75)}, None)["short"][-1] == Segment(75, 100, "unlabelled")
+    with pytest.raises(ActlineError, match="only a part of short"):
+        settle_unlabelled(timelines | {"short": labelled(50)}, None)

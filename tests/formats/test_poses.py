@@ -8,17 +8,19 @@ from actline.core.poses import COCO
 from actline.formats.poses import read_poses
 from actline.formats.poses.finding import find_poses
 from actline.formats.poses.people import alphapose_bytes
-from actline.pose.skeleton import main_body
+from actline.pose.skeleton import largest_body, main_body
 
 
 def person(frame, size, joints=17):
     return {"image_id": f"{frame}.jpg", "keypoints": [v for i in range(joints) for v in (i * size, i + size, 0.9)]}
 
 
-def test_alphapose_keeps_the_largest_person_and_leaves_gaps_empty(tmp_path):
-    (tmp_path / "a.json").write_text(json.dumps([person(10, 1), person(2, 1), person(2, 5, 26), person(2, 2)]))
+def test_alphapose_stays_with_the_largest_person_and_leaves_gaps_empty(tmp_path):
+    people = [person(10, 1), person(2, 1), person(2, 5, 26), person(2, 2), person(7, 5)]
+    (tmp_path / "a.json").write_text(json.dumps(people))
     poses = main_body(read_poses(tmp_path / "a.json"))
-    assert np.flatnonzero(poses[:, 0, 2]).tolist() == [2, 10]
+    assert np.flatnonzero(poses[:, 0, 2]).tolist() == [2, 7]
+    assert np.flatnonzero(largest_body(read_poses(tmp_path / "a.json"))[:, 0, 2]).tolist() == [2, 7, 10]
     assert poses[2, 3] == pytest.approx([15, 8, 0.9])
     (tmp_path / "b.json").write_bytes(alphapose_bytes(poses))
     assert np.array_equal(main_body(read_poses(tmp_path / "b.json")), poses)
@@ -86,7 +88,7 @@ def test_pose_files_are_found_by_path_or_by_a_unique_stem(tmp_path):
 def test_no_reader_drops_a_point_or_a_subject(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps([person(0, 1, 26), person(0, 2, 26), person(1, 3, 26)]))
     people = read_poses(tmp_path / "a.json")
-    assert (people.confidence > 0).sum(-1).tolist() == [[26, 26], [26, 0]]
+    assert (people.confidence > 0).sum(-1).tolist() == [[26, 26], [0, 26]]
     assert people.places[0, 1, 25].tolist() == [50, 27]
     rows = ["individuals,b,b,b,a,a,a,single,single,single", "bodyparts" + ",elbow" * 6 + ",door" * 3]
     (tmp_path / "a.csv").write_text("\n".join([*rows, "coords" + ",x,y,likelihood" * 3, "0,1,2,1,3,4,1,5,6,1"]))

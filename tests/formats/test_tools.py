@@ -12,7 +12,7 @@ def read(tmp_path):
         path = tmp_path / "export"
         path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
         timelines = read_annotations(path, ReadOptions(**options))
-        return {t.video: [(s.start, s.end, s.label, s.track) for s in t] for t in timelines}
+        return {t.video: [(s.start, s.end, s.label, s.subject or s.track) for s in t] for t in timelines}
 
     return read
 
@@ -164,7 +164,9 @@ def test_hostile_and_broken_files_are_refused(read, content, message):
 )
 def test_shared_samples(shared, name, count, one):
     found = [
-        (t.video, s.start, s.end, s.label, s.track) for t in read_annotations(shared / "annotations" / name) for s in t
+        (t.video, s.start, s.end, s.label, s.track or s.subject)
+        for t in read_annotations(shared / "annotations" / name)
+        for s in t
     ]
     assert len(found) == count
     assert one in found

@@ -24,7 +24,7 @@ def frames(text):
 )
 def test_worked_cases(truth, predicted, expected):
     scores = metrics.score([metrics.count(frames(truth), frames(predicted))])
-    assert tuple(scores.headline().values()) == pytest.approx(expected)
+    assert tuple(scores.headline().values())[:5] == pytest.approx(expected)
 
 
 def test_f1_and_accuracy_are_pooled_and_edit_is_averaged():
@@ -69,4 +69,4 @@ def test_a_models_unchecked_guess_is_not_truth():
 def test_gtea_scores_as_the_reference_does(shared, split, expected):
     gtea = shared / "scoring" / "gtea"
     scores = actline.evaluate(gtea, gtea / "predictions" / f"split_{split}", split=split).scores
-    assert tuple(round(value, 4) for value in scores.headline().values()) == expected
+    assert tuple(round(value, 4) for value in scores.headline().values())[:5] == expected

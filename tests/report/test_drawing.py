@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
+from actline.core.colours import label_colours, to_rgb
 from actline.core.errors import ActlineError
 from actline.core.timeline import Segment, Timeline
 from actline.report import write_report, write_timeline_png
 from actline.report.chart import Chart, format_duration, format_time
-from actline.report.colours import label_colours, to_rgb
 
 
 def test_a_hundred_labels_get_different_colours_in_any_order():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from actline.core.colours import label_colours, to_rgb
 from actline.core.timeline import Segment, Timeline
-from actline.report.colours import label_colours, to_rgb
 from actline.report.overlay import write_overlay
 from actline.video import Frame, VideoReader, write_video
 

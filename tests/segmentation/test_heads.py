@@ -28,7 +28,7 @@ def recording(seed):
 def test_one_model_learns_a_head_for_each_track(model, tmp_path):
     values, truths = zip(*map(recording, range(3)), strict=True)
     heads = find_heads(truths)
-    examples = [Example(x.copy, y) for x, y in zip(values, frame_labels(truths, [400] * 3, heads, 1), strict=True)]
+    examples = [Example(x.copy, frame_labels(y, 400, heads, 1)) for x, y in zip(values, truths, strict=True)]
     fitted = fit_model(examples, heads, Recipe(model=model, epochs=30, levels=3), Runtime.choose("cpu"))
     Segmenter(fitted, heads, Inputs(18)).save(tmp_path)
     segmenter, (new, truth) = actline.load(tmp_path), recording(7)

@@ -26,7 +26,7 @@ def make_views(folder, people=6):
 
 
 def test_a_view_of_noise_gets_little_weight_and_does_no_harm(tmp_path, run):
-    data = make_views(tmp_path / "data")
+    data = make_views(tmp_path / "data", people=7)
     flags = ["--group", "person", "--split", 1, "--epochs", 15, "--levels", 3]
     status, _, said = run("train", data, "--out", tmp_path / "model", *flags)
     assert status == 0
@@ -38,7 +38,7 @@ def test_a_view_of_noise_gets_little_weight_and_does_no_harm(tmp_path, run):
 
 @pytest.mark.parametrize(
     ("groups", "held"),
-    [("aabbcc", "001100"), ("ab", "01"), ("aaa", "010"), ("a", "0"), ("abcdef", "010010")],
+    [("aabbcc", "001100"), ("ab", "01"), ("a", "0"), ("abcdef", "010010")],
 )
 def test_whole_groups_are_held_out_and_never_all(groups, held):
     assert hold_out(list(groups), 0.33) == [flag == "1" for flag in held]

@@ -1,14 +1,13 @@
 """Converting annotations from one format to another."""
 
 import logging
-import re
 from pathlib import Path
 from typing import Unpack
 
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike
 from actline.core.keywords import ConvertKeywords
-from actline.core.names import video_name
+from actline.core.names import safe_name, video_name
 from actline.core.settings import Settings, takes
 from actline.formats import read_annotations
 from actline.formats.catalogue import writer_for
@@ -56,5 +55,5 @@ def convert(source: PathLike, out: PathLike, **settings: Unpack[ConvertKeywords]
 
 def _safe(video: str) -> str:
     """Returns a relative path that stays inside the folder, whatever the video is called."""
-    parts = (re.sub(r'[\x00-\x1f<>:"|?*]', "_", part).lstrip(". ") for part in video_name(video).split("/"))
+    parts = map(safe_name, video_name(video).split("/"))
     return "/".join(filter(None, parts)) or "video"

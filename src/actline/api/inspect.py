@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from actline.core.errors import ActlineError
+from actline.core.exclusion import exclusive_sets
 from actline.core.files import PathLike, find_files
 from actline.core.keywords import DataKeywords
-from actline.core.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES
+from actline.core.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES, is_video
 from actline.core.settings import takes
 from actline.core.timeline import Segment, Timeline
 from actline.data.clips import ClipOptions, open_clips
@@ -17,6 +18,8 @@ from actline.data.labels import find_labels, mark_predictions
 from actline.data.options import DataOptions
 from actline.formats import read_annotations
 from actline.formats.arrays import open_array, read_facts
+from actline.formats.poses import read_poses
+from actline.formats.poses.finding import is_pose_file, pose_files
 from actline.formats.tables.columns import COLUMNS
 from actline.formats.tables.reading import read_table
 from actline.report.summary import time_spent
@@ -25,7 +28,7 @@ from actline.training.card import CARD, CHECKPOINTS, read_card
 
 @takes(DataOptions)
 def inspect(path: PathLike, **settings: Unpack[DataKeywords]) -> dict[str, Any]:
-    """Describes a video, feature file, data folder, annotation file or model. A data folder is checked as for training.
+    """Describes a recording, data folder, annotation file or model. A data folder is checked as for training.
 
     Args:
         path: What to describe.
@@ -37,7 +40,11 @@ def inspect(path: PathLike, **settings: Unpack[DataKeywords]) -> dict[str, Any]:
     if (path / CARD).exists() or (path / CHECKPOINTS).exists():
         return read_card(path)
     source = options.labels or find_labels(path)
-    if path.is_dir() and (recordings := find_files(path, VIDEO_SUFFIXES | FEATURE_SUFFIXES)):
+    if not is_video(path) and is_pose_file(path):
+        return _poses(path)
+    if path.is_dir() and (
+        recordings := find_files(path, VIDEO_SUFFIXES | FEATURE_SUFFIXES) or list(pose_files(path).values())
+    ):
         if source is None:
             return {"kind": "unlabelled data", "videos": len(recordings)}
         return _clips(path, source) if _has_no_times(source) else _data(path, options)
@@ -53,8 +60,24 @@ def inspect(path: PathLike, **settings: Unpack[DataKeywords]) -> dict[str, Any]:
         "kind": "annotations",
         "videos": len(timelines),
         "tracks": sorted({track for timeline in timelines for track in timeline.tracks if track}),
+        "subjects": sorted({subject for timeline in timelines for subject in timeline.subjects if subject}),
         "overlaps": sum(len(timeline.overlaps()) for timeline in timelines),
         **_actions(timelines),
+    }
+
+
+def _poses(path: Path) -> dict[str, Any]:
+    poses = read_poses(path)
+    individuals = [poses.subjects.index(name) for name in poses.individuals()]
+    found = poses.confidence[:, individuals][..., [poses.points.index(name) for name in poses.body]] > 0
+    return {
+        "kind": "poses",
+        "frames": len(poses),
+        "dimensions": poses.places.shape[-1],
+        "subjects": [name for name in poses.individuals() if name],
+        "points": poses.body,
+        "landmarks": list(poses.landmarks),
+        "share_missing": round(1 - float(found.mean()), 3) if found.size else 1,
     }
 
 
@@ -75,12 +98,17 @@ def _clips(path: Path, labels: Path) -> dict[str, Any]:
 def _data(path: Path, options: DataOptions) -> dict[str, Any]:
     dataset = open_dataset(path, options)
     truths = [recording.truth for recording in dataset.recordings.values()]
+    sets = exclusive_sets(truths, dataset.fps)
     return {
         "kind": "data",
         "videos": len(truths),
         "unlabelled": dataset.unlabelled,
         "features": dataset.width,
         "duration": round(sum(truth.extent for truth in truths), 3),
+        **({"points": dataset.skeleton.points, "landmarks": dataset.skeleton.landmarks} if dataset.skeleton else {}),
+        **(
+            {"heads": [f"{track or 'actions'}: {', '.join(labels)}" for track, labels in sets]} if len(sets) > 1 else {}
+        ),
         "splits": {str(k): {"train": len(s.train), "test": len(s.test)} for k, s in dataset.splits.items()},
         **_actions(truths),
     }

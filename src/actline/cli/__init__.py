@@ -13,11 +13,14 @@ from actline.core.errors import ActlineError
 # A command's module is imported only when it runs, which keeps `--help` quick.
 _COMMANDS = {
     "demo": ("demo:demo", "Draw videos, train on some and segment the rest."),
-    "train": ("segmenters:train", "Train a segmenter on labelled videos or features."),
-    "predict": ("segmenters:predict", "Turn videos or features into timelines."),
+    "train": ("segmenters:train", "Train a segmenter on labelled videos, poses or features."),
+    "predict": ("segmenters:predict", "Turn videos, poses or features into timelines."),
     "evaluate": ("evaluate:evaluate", "Score predictions against the truth."),
     "crossval": ("segmenters:crossval", "Train and score on every split."),
-    "extract": ("segmenters:extract", "Turn videos into feature files."),
+    "summarise": ("study:summarise", "Count each action, by video, group and time bin."),
+    "cut": ("study:cut", "Write each segment of an action as a clip."),
+    "agreement": ("study:agreement", "Compare raters, and a model beside them."),
+    "extract": ("segmenters:extract", "Turn videos or poses into feature files."),
     "inspect": ("inspect:inspect", "Describe a video, data set, annotation file or model."),
     "convert": ("convert:convert", "Convert annotations between formats."),
     "review": ("review:review", "Correct timelines in a browser, and retrain."),
@@ -58,6 +61,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 class _Notices(logging.Handler):
+    """Prints each notice once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING and record.getMessage() in self._said:
+            return
+        self._said.add(record.getMessage())
         # Standard error is looked up each time, because a progress bar redirects it while it shows.
         print("Note: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)

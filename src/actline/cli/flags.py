@@ -15,8 +15,10 @@ Json = Annotated[bool, Parameter(name="--json", negative=(), show_default=False,
 # These stand first, beside a command's own arguments. The others are grouped by the class that defines them.
 _EVERYDAY = {
     *("labels", "group", "split", "unlabelled", "track", "fps", "encoder", "model", "preset", "modalities"),
-    *("epochs", "seed", "device", "format", "report", "resume", "overwrite", "config"),
+    *("people", "epochs", "seed", "device", "format", "report", "resume", "overwrite", "config"),
 }
+# These take one value each time, so that an argument can follow them.
+_REPEATED = {"background", "by", "label", "rename", "sensitivity", "shortest_bout", "shortest_gap"}
 _MANY_FLAGS = 12
 
 
@@ -58,7 +60,7 @@ def _flag(name: str, field: FieldInfo, group: Group | str) -> inspect.Parameter:
     flag = Parameter(
         help=field.description,
         group=group,
-        consume_multiple=get_origin(field.annotation) is tuple and name != "background",
+        consume_multiple=get_origin(field.annotation) is tuple and name not in _REPEATED,
         show_default=field.default not in (None, ()) and field.default is not False,
     )
     annotation = Annotated[field.annotation, flag]  # type: ignore[name-defined]

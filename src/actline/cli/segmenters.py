@@ -9,7 +9,7 @@ from cyclopts import Parameter
 import actline
 from actline.api.predict import LiveOptions
 from actline.cli.flags import Json, command
-from actline.cli.output import print_json, print_scores
+from actline.cli.output import print_actions, print_json, print_scores
 from actline.core.errors import ActlineError
 from actline.formats.annotations.native import as_document, as_entry
 
@@ -20,21 +20,26 @@ _LIVE = Parameter(
 
 @command(actline.train)
 def train(data: Path, /, *, out: Path, as_json: Json = False, **flags: Any) -> None:
-    scores = actline.train(data, out, **flags).scores
+    tested = actline.train(data, out, **flags).tested
     if as_json:
-        print_json({"model": str(out), **(scores.headline() if scores else {})})
-    else:
-        print(f"Model: {out}")
+        print_json({"model": str(out), **(tested.scores.summary() if tested else {})})
+        return
+    print(f"Model: {out}")
+    if tested:
+        print_actions(tested)
 
 
 @command(actline.crossval)
 def crossval(*data: Path, out: Path | None = None, as_json: Json = False, **flags: Any) -> None:
     result = actline.crossval(data, out=out, **flags)
-    folds = {name: fold.scores.headline() for name, fold in result.folds.items()}
     if as_json:
-        print_json({"mean": result.mean, "folds": [{"name": name, **scores} for name, scores in folds.items()]})
+        folds = [{"name": name, **fold.scores.headline()} for name, fold in result.folds.items()]
+        pooled = result.pooled.scores.summary()
+        by_action = {key: pooled[key] for key in ("failing", "actions")}
+        print_json({"mean": result.mean, "spread": result.spread, "folds": folds, **by_action})
     else:
-        print_scores({**folds, "Mean": result.mean})
+        print_scores(result.rows())
+        print_actions(result.pooled)
 
 
 @command(actline.predict, actline.predict_live)
@@ -49,10 +54,12 @@ def predict(
 ) -> None:
     if live:
         if len(inputs) != 1 or flags.keys() - LiveOptions.flat_fields():
-            usable = ", ".join(f"--{name}" for name in LiveOptions.flat_fields())
+            usable = ", ".join(f"--{name.replace('_', '-')}" for name in LiveOptions.flat_fields())
             raise ActlineError(f"--live takes one camera or stream, and no flags but --out, --json, {usable}.")
         for segment in actline.predict_live(model, inputs[0], out, **flags):
-            line = f"{segment.start:9.2f} {segment.end:9.2f}  {segment.label}"
+            line = f"{segment.start:9.2f} {segment.end:9.2f}  {segment.label}" + f"  ({segment.track})" * bool(
+                segment.track
+            )
             print(json.dumps(as_entry(segment)) if as_json else line, flush=True)
     elif as_json:
         print_json(as_document(actline.predict(model, inputs, out, **flags)))

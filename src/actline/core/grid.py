@@ -5,6 +5,7 @@ picture, and takes the label, of that moment.
 """
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,12 +47,22 @@ class Features:
         rate: Rows a second, where known.
         duration: The video's length in seconds, where known.
         encoder: The identity of the encoder that made them, where known.
+        subjects: Where each has features of its own, their names. The columns of `values` are theirs in turn.
+        skeleton: The points that they were made of, if they come from a pose file.
     """
 
     values: NDArray[np.floating]
     rate: float | None = None
     duration: float | None = None
     encoder: str | None = None
+    subjects: Sequence[str] = ()
+    skeleton: Mapping[str, Any] | None = None
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def by_subject(self) -> dict[str, NDArray[np.floating]]:
+        """Returns `(frames, features)` for each subject; under the name "" if there are not several."""
+        if len(self.subjects) < 2:
+            return {"": self.values}
+        return dict(zip(self.subjects, np.split(self.values, len(self.subjects), 1), strict=True))

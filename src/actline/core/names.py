@@ -1,14 +1,16 @@
 """What videos are called: the path without the extension, or any end of it that is unique."""
 
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike, as_paths, find_files
-from actline.core.timeline import BACKGROUND, UNLABELLED
+from actline.core.labels import BACKGROUND, UNLABELLED
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"}
@@ -17,13 +19,25 @@ VIDEO_SUFFIXES = frozenset(
 FEATURE_SUFFIXES = frozenset({".npy"})
 OVERLAY_SUFFIX = ".actions.mp4"  # our own output, which is never taken for a recording
 _KNOWN_SUFFIXES = VIDEO_SUFFIXES | FEATURE_SUFFIXES | {".txt"}
+_ADDED_BY_TOOLS = re.compile(
+    r"(DLC|DeepCut)_[^/]*$|[^/]*\.\d{3}_(?=[^/]*\.analysis\.)|(\.analysis|\.predictions)?\.(csv|h5|hdf5|slp|json)$"
+)
 _RESERVED = {BACKGROUND: BACKGROUND, UNLABELLED: UNLABELLED, "unlabeled": UNLABELLED}
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
 
 
 def video_name(text: str) -> str:
     """Tidies a name from a file: forward slashes, no extension. Other dots are part of the name."""
     path = PurePosixPath(unicodedata.normalize("NFC", text.strip()).replace("\\", "/"))
     return str(path.with_suffix("") if path.suffix.lower() in _KNOWN_SUFFIXES else path) if path.name else ""
+
+
+def posed_video(name: str) -> str:
+    """Returns the name of the video that a pose file is of, without what DeepLabCut or SLEAP has added to it."""
+    return video_name(_ADDED_BY_TOOLS.sub("", name))
 
 
 class NameIndex:
@@ -52,6 +66,8 @@ class NameIndex:
         best = self._by_end.get(whole) or next(filter(None, map(self._by_whole.get, shorter)), [])
         if len(best) > 1:
             raise ActlineError(f"'{text}' could be any of {listing(best)}. Write its folder too.")
+        if not best and posed_video(name) not in (name, ""):
+            return self.find(posed_video(name))
         return best[0] if best else None
 
 
@@ -73,31 +89,42 @@ def reserved_spelling(label: str) -> str:
 
 def named_files(folder: Path, suffixes: Iterable[str]) -> dict[str, Path]:
     """Returns the files under a folder by their relative paths without the extension."""
-    paths = _recordings(folder, suffixes)
+    paths = recordings_in(folder, suffixes)
     return _unique([path.relative_to(folder).with_suffix("").as_posix() for path in paths], paths)
 
 
 def named_inputs(inputs: PathLike | Iterable[PathLike], suffixes: Iterable[str]) -> dict[str, Path]:
     """Expands files and folders, and names them for output: by stem, or with their folders if stems repeat."""
     suffixes = sorted(suffixes)
+    paths = expanded(inputs, partial(recordings_in, suffixes=suffixes), f"file ending in {', '.join(suffixes)}")
+    return named_for_output({path: path.with_suffix("") for path in paths})
+
+
+def expanded(inputs: PathLike | Iterable[PathLike], find: Callable[[Path], Iterable[Path]], kind: str) -> list[Path]:
+    """Returns the given files, and what `find` finds in the given folders; each once, and as absolute paths."""
     paths: dict[Path, None] = {}
     for given in as_paths(inputs):
         if not given.exists():
             raise ActlineError(f"{given} does not exist.")
-        found = _recordings(given, suffixes) if given.is_dir() else [given]
+        found = list(find(given)) if given.is_dir() else [given]
         if not found:
-            raise ActlineError(f"{given} holds no file ending in {', '.join(suffixes)}.")
+            raise ActlineError(f"{given} holds no {kind}.")
         paths.update(dict.fromkeys(Path(os.path.abspath(path)) for path in found))  # noqa: PTH100 (keeps links' names)
     if not paths:
         raise ActlineError("Give at least one file or folder to work on.")
-    names = [path.stem for path in paths]
+    return list(paths)
+
+
+def named_for_output(stems: Mapping[Path, Path]) -> dict[str, Path]:
+    """Takes each file's path without its suffix, and returns the files by as short names as tell them apart."""
+    names = [stem.name for stem in stems.values()]
     if len(set(names)) < len(names):
-        root = os.path.commonpath([path.parent for path in paths])
-        names = [path.relative_to(root).with_suffix("").as_posix() for path in paths]
-    return _unique(names, list(paths))
+        root = os.path.commonpath([stem.parent for stem in stems.values()])
+        names = [stem.relative_to(root).as_posix() for stem in stems.values()]
+    return _unique(names, list(stems))
 
 
-def _recordings(folder: Path, suffixes: Iterable[str]) -> list[Path]:
+def recordings_in(folder: Path, suffixes: Iterable[str]) -> list[Path]:
     return [path for path in find_files(folder, suffixes) if not path.name.endswith(OVERLAY_SUFFIX)]
 
 
@@ -106,6 +133,11 @@ def _unique(names: Sequence[str], paths: Sequence[Path]) -> dict[str, Path]:
         files = " and ".join(str(path) for name, path in zip(names, paths, strict=True) if name == repeated)
         raise ActlineError(f"{files} would both be called '{repeated}'. Rename or move one.")
     return dict(zip(names, paths, strict=True))
+
+
+def safe_name(text: str) -> str:
+    """Returns a name for a file that any system takes, and that stays in its folder."""
+    return re.sub(r'[\x00-\x1f<>:"|?*/\\]', "_", text).lstrip(". ")
 
 
 def listing(names: Iterable[str], most: int = 10) -> str:

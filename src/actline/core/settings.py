@@ -93,6 +93,8 @@ class Settings(BaseModel):
             elif name in values:
                 is_one_of_several = get_origin(field.annotation) is tuple and isinstance(values[name], str | Path)
                 nested[name] = [values[name]] if is_one_of_several else values[name]
+                if field.annotation == tuple[str, ...] and isinstance(values[name], Mapping):
+                    nested[name] = [f"{key}={value}" for key, value in values[name].items()]
         return nested
 
     @model_validator(mode="wrap")

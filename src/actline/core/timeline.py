@@ -4,20 +4,18 @@ import itertools
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from actline.core.errors import ActlineError
+from actline.core.errors import ActlineError, require
 from actline.core.grid import EPSILON, runs, to_frame, to_seconds
+from actline.core.labels import BACKGROUND, UNLABELLED
+from actline.core.notebook import timeline_html
 
-BACKGROUND = "background"
-"""The label of time that somebody watched, and in which nothing happens."""
-UNLABELLED = "unlabelled"
-"""The label of time that nobody has looked at. It is neither learned nor scored."""
 MODEL_SOURCE = "model"
 
 Unit = Literal["seconds", "frames", "clips"]
@@ -130,6 +128,10 @@ class Timeline(Sequence[Segment]):
         return sorted({s.track for s in self})
 
     @property
+    def subjects(self) -> list[str]:
+        return sorted({s.subject for s in self})
+
+    @property
     def is_watched(self) -> bool:
         """Whether a person has looked at the video. A timeline without segments says that nothing happens in it."""
         return not self.segments or any(s.is_known for s in self)
@@ -159,6 +161,16 @@ class Timeline(Sequence[Segment]):
         shared = (replace(s, track=track) for s in self if track and not s.track and s.label == UNLABELLED)
         own = self.having([*(s for s in self if s.track == track), *shared])
         return own if own or self.is_watched else self.having([replace(NOT_LOOKED_AT, track=track)])
+
+    def lane(self, subject: str, track: str, labels: Container[str]) -> "Timeline":
+        """Returns some of one subject's actions on a track, with the time there that is background or not looked at."""
+
+        def belongs(s: Segment) -> bool:
+            if s.label == UNLABELLED:
+                return s.subject in (subject, "") and s.track in (track, "")
+            return s.subject == subject and s.track == track and (s.label in labels or s.label == BACKGROUND)
+
+        return self.where(belongs)
 
     def as_truth(self) -> "Timeline":
         """Returns what people have said: time that only a model has labelled becomes `UNLABELLED`."""
@@ -226,7 +238,7 @@ class Timeline(Sequence[Segment]):
         return Timeline(segments, self.video, duration, "seconds", self.groups)
 
     def overlaps(self) -> list[tuple[Segment, Segment]]:
-        """Pairs each segment that starts inside an earlier one of another label with that one."""
+        """Pairs each segment that starts inside an earlier one of another label with that one, on whichever tracks."""
         pairs: list[tuple[Segment, Segment]] = []
         running: dict[str, Segment] = {}
         for segment in (s for s in self if s.duration > 0 and s.label != UNLABELLED):
@@ -261,6 +273,14 @@ class Timeline(Sequence[Segment]):
                 spans.append(Segment(start, end, winner.label, "", winner.confidence, winner.source, winner.origin))
         return Timeline(spans, self.video, extent, self.unit, self.groups)
 
+    def one_at_a_time(self, rule: OverlapRule) -> "Timeline":
+        """Flattens each subject's segments, of whichever tracks."""
+        subjects = sorted({s.subject for s in self if s.is_action}) or [""]
+        untracked = self.changed(track="")
+        lanes = {name: untracked.lane(name, "", self.labels).flattened(rule, self.extent) for name in subjects}
+        spans = (span for name, lane in lanes.items() for span in lane.changed(subject=name))
+        return replace(self, segments=tuple(spans), duration=self.extent)
+
     def to_frames(self, rate: float | None = None, count: int | None = None) -> NDArray[np.object_]:
         """Returns one label a row, with gaps as background. Where segments overlap, the later start wins.
 
@@ -277,6 +297,18 @@ class Timeline(Sequence[Segment]):
             labels[to_frame(segment.start, rate) : to_frame(segment.end, rate)] = segment.label
         return labels
 
+    def to_pandas(self) -> Any:
+        """Returns a table with a row for each segment."""
+        return to_pandas([self])
+
+    def _repr_html_(self) -> str:
+        shown = self.subjects_as_tracks()
+        tracks = {
+            track: [[(s.start, s.end, s.label) for s in lane] for lane in shown.only(track).lanes()]
+            for track in shown.tracks
+        }
+        return timeline_html(f"{self.video} (0 to {self.extent:g} {self.unit})", self.extent, tracks)
+
     @classmethod
     def from_frames(
         cls, labels: Sequence[str] | NDArray[Any], rate: float | None = None, video: str = ""
@@ -286,6 +318,15 @@ class Timeline(Sequence[Segment]):
         segments = (Segment(int(a), int(b), str(values[a])) for a, b in zip(*runs(values), strict=True))
         timeline = cls(segments, video, len(values), "frames")
         return timeline if rate is None else timeline.in_seconds(rate)
+
+
+def to_pandas(timelines: Iterable[Timeline]) -> Any:
+    """Returns one pandas table of some timelines, with a row for each segment and a column for each group."""
+    names = ["start", "end", "label", "track", "subject", "confidence", "source"]
+    rows = [
+        {"video": t.video, **{name: getattr(s, name) for name in names}} | dict(t.groups) for t in timelines for s in t
+    ]
+    return require("pandas", "notebook").DataFrame(rows or {name: [] for name in ["video", *names]})
 
 
 def _winner(active: list[Segment], rule: OverlapRule) -> Segment:

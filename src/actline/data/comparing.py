@@ -8,32 +8,25 @@ from pathlib import Path
 from actline.core.errors import ActlineError, Problems, noting, raise_any
 from actline.core.grid import to_frame
 from actline.core.names import VIDEO_SUFFIXES, NameIndex, listing, named_files, spelling_key, video_name
-from actline.core.timeline import OverlapRule, Segment, Timeline
+from actline.core.timeline import OverlapRule, Timeline
 from actline.data.coverage import settle_unlabelled, watched
-from actline.data.labels import (
-    IF_WATCHED,
-    find_labels,
-    is_slightly_off,
-    no_labels,
-    overlap_problems,
-    read_classes,
-    read_labels,
-)
+from actline.data.labels import IF_WATCHED, find_labels, is_slightly_off, no_labels, read_classes, read_labels
 from actline.data.matching import match
-from actline.data.options import DataOptions
+from actline.data.options import DataOptions, ScoringOptions
 from actline.data.recording import video_recording
 from actline.data.splits import choose_split, find_splits
 from actline.formats import read_annotations
 from actline.formats.mstcn import find_part
 from actline.formats.reading import on_track
 from actline.metrics import Comparison, whole
+from actline.metrics.subjects import named_alike
 
 log = logging.getLogger(__name__)
 
 Annotations = Path | Sequence[Timeline]
 
 
-def compare(truth: Annotations, predicted: Annotations, options: DataOptions) -> Comparison:
+def compare(truth: Annotations, predicted: Annotations, options: DataOptions, scoring: ScoringOptions) -> Comparison:
     """Scores predictions over whole recordings. A folder of truth may hold the videos, which tell their lengths."""
     problems: list[str] = []
     root = source = Path("the truth")
@@ -46,6 +39,7 @@ def compare(truth: Annotations, predicted: Annotations, options: DataOptions) ->
         guesses = _predictions(predicted, options)
     raise_any(problems)
 
+    timelines, guesses = scoring.renamed(timelines, guesses)
     if len(timelines) == len(guesses) == 1 and not timelines[0].video:
         timelines = [replace(timelines[0], video=guesses[0].video)]
     labelled = {video_name(timeline.video) or source.stem: timeline for timeline in timelines}
@@ -79,10 +73,17 @@ def compare(truth: Annotations, predicted: Annotations, options: DataOptions) ->
     raise_any(problems)
     true_side = settle_unlabelled(true_side, options.meaning.unlabelled)
     _check_labels(on_track(list(truths.values()), options.reading.track, source), guesses, listed=classes is not None)
-    pairs = _by_track(on_track(list(true_side.values()), options.reading.track, source), list(predicted_side.values()))
-    return Comparison.of(
-        [_one_at_a_time(*pair, options.meaning.overlaps) for pair in pairs], options.meaning.background
+    pairs = named_alike(
+        list(
+            zip(on_track(list(true_side.values()), options.reading.track, source), predicted_side.values(), strict=True)
+        )
     )
+    true, guessed = ({s.track for pair in pairs for s in pair[side] if s.is_action} for side in (0, 1))
+    if true ^ guessed and any(true) and any(guessed):
+        log.warning("Only one side has the tracks %s, so they count as mistakes.", listing(sorted(true ^ guessed)))
+    overlaps = options.meaning.overlaps
+    pairs = [(_on_their_own_terms(t, t.extent, overlaps), _on_their_own_terms(g, t.extent, overlaps)) for t, g in pairs]
+    return Comparison.of(pairs, options.meaning.background, options.reading.fps, scoring.tolerance)
 
 
 def _predictions(predicted: Annotations, options: DataOptions) -> list[Timeline]:
@@ -137,40 +138,16 @@ def _check_labels(truths: list[Timeline], guesses: list[Timeline], *, listed: bo
     if true and guessed and true.isdisjoint(guessed):
         raise ActlineError(
             f"The truth has the labels {listing(sorted(true))}, and the predictions have {listing(sorted(guessed))}. "
-            "They share none. Check the files, or rename the labels."
+            "They share none. Check the files, or match the names with --rename OLD=NEW."
         )
 
 
-def _by_track(truths: list[Timeline], guesses: list[Timeline]) -> list[tuple[Timeline, Timeline]]:
-    """Pairs the two sides. Where each has one track, or one has none, the tracks' names don't matter."""
-    truths = [timeline.subjects_as_tracks() for timeline in truths]
-    guesses = [timeline.subjects_as_tracks() for timeline in guesses]
-    true, guessed = _tracks(truths), _tracks(guesses)
-    if {""} in (true, guessed) or max(len(true), len(guessed)) < 2:
-        truths = [timeline.changed(track="") for timeline in truths]
-        guesses = [timeline.changed(track="") for timeline in guesses]
-    elif true and guessed and true.isdisjoint(guessed):
-        raise ActlineError(
-            f"The truth has the tracks {listing(sorted(true))}, and the predictions have {listing(sorted(guessed))}. "
-            "Each track is scored against its own, so name them alike."
-        )
-    elif true ^ guessed:
-        log.warning("Only one side has the tracks %s, so they count as mistakes.", listing(sorted(true ^ guessed)))
-    return list(zip(truths, guesses, strict=True))
-
-
-def _tracks(timelines: Sequence[Timeline]) -> set[str]:
-    return {segment.track for timeline in timelines for segment in timeline if segment.is_action}
-
-
-def _one_at_a_time(truth: Timeline, guess: Timeline, overlaps: OverlapRule | None) -> tuple[Timeline, Timeline]:
-    """Returns both as spans that tile each track."""
-
-    def tiled(timeline: Timeline) -> Timeline:
-        spans: list[Segment] = []
-        for track in _tracks([truth, guess]) or {""}:
-            raise_any([] if overlaps else overlap_problems(timeline.only(track)))
-            spans += timeline.only(track).flattened(overlaps or "later", truth.extent).changed(track=track)
-        return replace(timeline.having(spans), duration=truth.extent)
-
-    return tiled(truth), tiled(guess)
+def _on_their_own_terms(timeline: Timeline, extent: float, overlaps: OverlapRule | None) -> Timeline:
+    """Applies the user's `--overlaps` to each track."""
+    if overlaps is None:
+        return timeline
+    tracks = {segment.track for segment in timeline if segment.is_action} or {""}
+    whole_video = replace(timeline, duration=extent)
+    return whole_video.having(
+        s for track in tracks for s in whole_video.only(track).one_at_a_time(overlaps).changed(track=track)
+    )

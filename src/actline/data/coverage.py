@@ -1,12 +1,16 @@
 """Telling time in which nothing happens from time that nobody has looked at, where the labels don't say."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from statistics import median_low
 
 from actline.core.errors import ActlineError
+from actline.core.labels import UNLABELLED
 from actline.core.names import listing
-from actline.core.timeline import UNLABELLED, Segment, Timeline
+from actline.core.timeline import Segment, Timeline
+
+log = logging.getLogger(__name__)
 
 # Labels that count frames at no known rate are judged as if it were this.
 _USUAL_RATE = 15
@@ -15,6 +19,8 @@ _LEAST_S, _LEAST_SHARE, _TIMES_A_GAP = 5, 0.2, 10
 # A single label is an event, and not a session of labelling, below this length.
 _LONE_LABEL_S = 30
 _SEVERAL, _MANY = 4, 8
+# No question is asked where so few of the recordings stop early, and so much of each is labelled.
+_EXCEPTIONAL, _MOSTLY = 0.1, 0.7
 
 
 @dataclass(frozen=True)
@@ -105,6 +111,14 @@ def settle_unlabelled(timelines: Mapping[str, Timeline], unlabelled: str | None)
     if unlabelled == "ignore":
         return {name: without_the_rest(timeline) for name, timeline in timelines.items()}
     if unlabelled is None and (early := stopping_early(timelines)):
+        is_slight = all(_Coverage.of(timelines[name]).labelled >= _MOSTLY * timelines[name].extent for name in early)
+        if is_slight and len(early) <= _EXCEPTIONAL * len(timelines):
+            log.warning(
+                "The labels of %s stop a little early, and the rest is left out. If nothing happens there, pass "
+                "--unlabelled background.",
+                listing(early, 5),
+            )
+            return {name: without_the_rest(own) if name in early else own for name, own in timelines.items()}
         first = timelines[early[0]]
         raise ActlineError(
             f"The labels cover only a part of {listing(early, 5)}: those of {early[0]} run from {first[0].start:g} to "

@@ -1,4 +1,4 @@
-"""Finding a data folder's labels, and checking that they give one action at a time."""
+"""Finding a data folder's labels, and checking their spelling."""
 
 import itertools
 import logging
@@ -70,16 +70,6 @@ def no_labels(source: Path, timelines: list[Timeline]) -> str:
             "check them in a table and clear their source."
         )
     return f"{source} holds no labels of these recordings."
-
-
-def overlap_problems(timeline: Timeline) -> Iterator[str]:
-    """Describes each pair of labels that claim the same moment."""
-    for first, second in timeline.overlaps():
-        remedy = "Choose a track with --track" if first.track != second.track else "Change one"
-        yield (
-            f"{first.origin} ('{first.label}') and {second.origin} ('{second.label}') overlap, and a moment has one "
-            f"action. {remedy}, or pass --overlaps later, shorter or combine."
-        )
 
 
 def spelling_problems(timelines: list[Timeline]) -> Iterator[str]:

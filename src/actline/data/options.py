@@ -1,18 +1,31 @@
 """What a user can say about labels and the data that they belong to."""
 
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
+from actline.core.errors import ActlineError
+from actline.core.labels import BACKGROUND
+from actline.core.names import listing, reserved_spelling
 from actline.core.settings import Settings
-from actline.core.timeline import OverlapRule
+from actline.core.timeline import OverlapRule, Timeline
+from actline.data.posed import SkeletonOptions
 from actline.formats import ReadOptions
+from actline.formats.tables.reading import read_table
+from actline.metrics.events import DEFAULT_TOLERANCE_S
+
+log = logging.getLogger(__name__)
 
 
 class LabelOptions(Settings):
     """What the labels mean."""
 
     overlaps: OverlapRule | None = None
-    """Where labels overlap, take the one that starts later, the shorter one, or combine them as "a+b"."""
+    """Learn one action at a time: of several, the one that starts later, the shorter one, or combined as "a+b"."""
     unlabelled: Literal["background", "ignore"] | None = None
     """Where labels stop early: whether the rest was watched and nothing happens, or is to be left out."""
     all_watched: bool = False
@@ -34,3 +47,32 @@ class DataOptions(Settings):
     """Which way round feature arrays are, where their shapes and the labels don't tell."""
     meaning: LabelOptions
     reading: ReadOptions
+    skeleton: SkeletonOptions
+
+
+class ScoringOptions(Settings):
+    """Scoring."""
+
+    rename: tuple[str, ...] = ()
+    """OLD=NEW renames a label on both sides; several may get one name, or background. Or a table of such pairs."""
+    tolerance: float = Field(DEFAULT_TOLERANCE_S, ge=0)
+    """How many seconds a point event may be off; frames, where there is no rate."""
+
+    def renamed(self, *sides: Sequence[Timeline]) -> list[list[Timeline]]:
+        names = {}
+        for entry in self.rename:
+            old, equals, new = entry.rpartition("=")
+            if equals and old and new:
+                names[old] = reserved_spelling(new)
+            elif Path(entry).is_file():
+                rows = read_table(entry, {"old": ["from", "label"], "new": ["to"]}, ["old", "new"])
+                names |= {row["old"]: reserved_spelling(row["new"] or BACKGROUND) for row in rows}
+            else:
+                raise ActlineError(f"--rename {entry}: write OLD=NEW, or give a table with the columns old and new.")
+        used = {label for side in sides for timeline in side for label in timeline.labels}
+        if unknown := sorted(names.keys() - used):
+            log.warning("--rename: no segment is labelled %s.", listing(unknown))
+        return [
+            [t.having(replace(s, label=names.get(s.label, s.label)) for s in t) if names else t for t in side]
+            for side in sides
+        ]

@@ -9,7 +9,7 @@ from actline.core.grid import to_frame
 from actline.core.timeline import Timeline
 from actline.data.labels import is_slightly_off
 from actline.data.options import DataOptions
-from actline.formats.arrays import open_array, read_facts
+from actline.formats.arrays import open_array, read_facts, width_of
 
 
 def find_width(
@@ -26,7 +26,7 @@ def find_width(
             shapes.append(open_array(files[name]).shape)
             labels.append(truth)
             if read_facts(files[name]):
-                return shapes[-1][1], False
+                return width_of(files[name]), False
     if not shapes:
         return None, False
     if options.layout:

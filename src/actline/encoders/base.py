@@ -36,6 +36,7 @@ class Encoder(ABC):
         short_side: Frames are shrunk to this before it sees them; None leaves them whole.
         grey: Whether it takes grey frames instead of RGB.
         rough: Whether it asks for the short cuts of `Form.rough`.
+        estimates_poses: Whether it needs the pose estimator for a video that has no pose file.
         lookahead: How many later frames a row waits for.
         folder: Where its own files are, if it came from a local folder. They are copied into a segmenter.
     """
@@ -47,6 +48,7 @@ class Encoder(ABC):
     short_side: int | None = None
     grey: bool = False
     rough: bool = False
+    estimates_poses: bool = False
     lookahead: int = 0
     folder: Path | None = None
 

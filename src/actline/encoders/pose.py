@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from actline.core.errors import ActlineError
 from actline.core.grid import Floats
 from actline.encoders.base import Encoder, Encoding, FeatureRow
+from actline.formats.poses import read_poses
 from actline.formats.poses.finding import find_poses
 from actline.pose import body
-from actline.pose.following import Follower, pose_source
+from actline.pose.following import FIRST_TRACKER, Follower, pose_source
 from actline.pose.tracker import LOOKAHEAD, SHORT_SIDE
 from actline.video import Frame
 
@@ -25,13 +27,19 @@ class PoseEncoder(Encoder):
     rate = 12
     short_side = SHORT_SIDE
     lookahead = LOOKAHEAD
+    estimates_poses = True
 
     def __init__(self, tracker: int) -> None:
         self._tracker = tracker
         self.identity = f"pose@1.{tracker}"
 
     def start(self, rate: float, video: Path | None = None) -> Encoding:
-        return _PoseEncoding(rate, Follower(video, rate, video and find_poses(video), self._tracker))
+        file = video and find_poses(video)
+        if file and self._tracker > FIRST_TRACKER and not read_poses(file).is_human:
+            raise ActlineError(
+                f"{file} has another skeleton than the model's, which is a person's. Train a model on such files."
+            )
+        return _PoseEncoding(rate, Follower(video, rate, file, self._tracker))
 
     def side_input(self, video: Path) -> Any:
         return pose_source(find_poses(video), self._tracker)

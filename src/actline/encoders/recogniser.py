@@ -40,6 +40,7 @@ class RecogniserEncoder(Encoder):
         self.identity = f"recogniser@{_VERSION}.{self.recogniser.tracker}.{key_digest(seen)[:16]}"
         self.rate = settings.rate or _USUAL_RATE
         self.short_side = tracker.SHORT_SIDE
+        self.estimates_poses = settings.needs_poses
         self.has_fixed_rate = settings.rate is not None
         self.lookahead = tracker.LOOKAHEAD + settings.frames // 2 + 1
 

@@ -6,13 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from actline.core.errors import ActlineError
+from actline.core.poses import Skeleton
 from actline.encoders.appearance import AppearanceEncoder
 from actline.encoders.base import Encoder
 from actline.encoders.looks import LOOKS
 from actline.encoders.motion import MotionEncoder
 from actline.encoders.pose import PoseEncoder
+from actline.encoders.skeleton import SKELETON_VIEWS, usual_rate
 from actline.encoders.stored import with_version
 from actline.encoders.views import Views
+from actline.pose.following import FIRST_TRACKER, QUICK_TRACKER
 from actline.training.card import CARD
 
 DEFAULT = "motion+scene+change+actor"
@@ -20,21 +23,40 @@ DEFAULT = "motion+scene+change+actor"
 _BUILT_IN: dict[str, dict[str, Callable[[Path | None, str], Encoder]]] = {
     "motion": {"1": lambda *_: MotionEncoder("motion")},
     "flow": {"1": lambda *_: MotionEncoder("flow")},
-    "pose": {"1.2": lambda *_: PoseEncoder(2), "1.3": lambda *_: PoseEncoder(3)},
+    "pose": {"1.2": lambda *_: PoseEncoder(FIRST_TRACKER), "1.4": lambda *_: PoseEncoder(QUICK_TRACKER)},
     **{name: {version: partial(AppearanceEncoder, name, version) for version in LOOKS[name]} for name in LOOKS},
 }
+_OF_SKELETONS = {"pose", *SKELETON_VIEWS.split("+")}
 _PRETRAINED_VERSIONS = (1, 2)
 # Neither a hub name nor a revision can hold a colon.
 _VERSIONED = re.compile(r"(?P<source>.+):v(?P<version>\d+)")
 
 
-def load_views(names: str | None, rate: float | None = None, device: str = "auto") -> Views:
-    """Builds the encoders that names joined by "+" stand for; with None, the default's."""
-    names = names or DEFAULT
-    encoders = [load_encoder(name.strip(), device) for name in ([names] if Path(names).is_dir() else names.split("+"))]
+def load_views(
+    names: str | None,
+    rate: float | None = None,
+    device: str = "auto",
+    skeleton: Skeleton | None = None,
+    fps: float | None = None,
+) -> Views:
+    """Builds the encoders that names joined by "+" stand for; with None, the default's.
+
+    With a skeleton, and the frame rate of its pose files, `pose` stands for that skeleton's views and is the default.
+    """
+    parts = split_names(names or ("pose" if skeleton else DEFAULT))
+    encoders = [load_encoder(name, device) for name in parts if not (skeleton and name in _OF_SKELETONS)]
     if len({encoder.identity for encoder in encoders}) < len(encoders):
         raise ActlineError(f"'{names}' has one encoder twice. Name each once.")
-    return Views(encoders, rate)
+    return Views(encoders, rate or (usual_rate(fps) if fps and not encoders else None), skeleton)
+
+
+def split_names(names: str) -> list[str]:
+    return [names] if Path(names).is_dir() else [name.strip() for name in names.split("+")]
+
+
+def reads_poses(names: str | None) -> bool:
+    """Says whether `--encoder` asks for the body's points, in whatever skeleton the pose files have."""
+    return names is not None and not _OF_SKELETONS.isdisjoint(split_names(names))
 
 
 def load_encoder(name: str, device: str = "auto", stored: Path | None = None) -> Encoder:
@@ -93,6 +115,8 @@ def load_stored_encoder(identity: str, folder: Path | None, device: str = "auto"
 def exact_name(identity: str, folder: Path | None) -> str:
     """Returns the name that asks `load_encoder` for the very version that an identity records."""
     family = identity.partition("@")[0]
+    if identity in _OF_SKELETONS:
+        return identity
     if family in (*_BUILT_IN, "recogniser"):
         return identity if family in _BUILT_IN else str(folder or identity)
     source, version = _split_version(identity, default=1)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from actline.core.poses import Skeleton
 from actline.encoders.base import Encoder, FeatureRow
+from actline.encoders.skeleton import SKELETON_VIEWS
 from actline.video import Form, Frame
 
 
@@ -15,16 +17,21 @@ class Views:
 
     Args:
         rate: Rows a second. By default, that of the quickest encoder. A much slower one repeats its rows.
+        skeleton: Adds the views of a pose file with these points, after the encoders'. Then there may be no encoder.
 
     Attributes:
         forms: How each encoder wants its frames.
     """
 
-    def __init__(self, encoders: Sequence[Encoder], rate: float | None = None) -> None:
+    def __init__(
+        self, encoders: Sequence[Encoder], rate: float | None = None, skeleton: Skeleton | None = None
+    ) -> None:
         self.encoders = encoders
-        self.identity = "+".join(encoder.identity for encoder in encoders)
+        self.skeleton = skeleton
+        self.identity = "+".join([*(encoder.identity for encoder in encoders), *[SKELETON_VIEWS] * bool(skeleton)])
+        self.folders = [encoder.folder for encoder in encoders] + [None, None] * bool(skeleton)
         self.rate = float(rate or max(encoders, key=lambda encoder: (encoder.has_fixed_rate, encoder.rate)).rate)
-        quickest = max(encoder.rate for encoder in encoders)
+        quickest = max((encoder.rate for encoder in encoders), default=0)
         self.forms = []
         for encoder in encoders:
             keeps_pace = encoder.has_fixed_rate or encoder.rate == quickest

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from actline.core.errors import ActlineError, check_version
 from actline.core.files import write_text
-from actline.core.grid import Features, to_frame
+from actline.core.grid import Features, Floats, to_frame
 
 FACTS_SUFFIX = ".features.json"
 FORMAT_VERSION = 1
@@ -63,7 +63,9 @@ def read_features(path: Path, width: int | None = None, *, features_first: bool 
         features_first = values.shape[0] == width
     values = values.T if features_first and not facts else values
     duration = facts.get("duration") if has_all_rows(values, facts) else None
-    return Features(values, facts.get("rate"), duration, facts.get("encoder"))
+    return Features(
+        values, facts.get("rate"), duration, facts.get("encoder"), facts.get("subjects", ()), facts.get("skeleton")
+    )
 
 
 def has_all_rows(values: NDArray[np.floating], facts: dict[str, Any]) -> bool:
@@ -78,7 +80,7 @@ class RowWriter:
         self._file = file
         self._count = 0
 
-    def add(self, rows: Sequence[NDArray[np.float32]]) -> None:
+    def add(self, rows: Sequence[Floats] | Floats) -> None:
         if len(rows):
             self._count += len(rows)
             self._file.seek(0)  # NumPy pads the header so that the first axis can grow in place
@@ -91,6 +93,11 @@ class RowWriter:
 def write_facts(path: Path, facts: dict[str, Any]) -> None:
     """Records where a feature file came from."""
     write_text(path.with_suffix(FACTS_SUFFIX), json.dumps({"format_version": FORMAT_VERSION, **facts}, indent=2) + "\n")
+
+
+def width_of(path: Path) -> int:
+    """Returns the features that each subject has in a frame of a file that actline extracted."""
+    return open_array(path).shape[1] // max(1, len(read_facts(path).get("subjects", ())))
 
 
 def check_values(values: NDArray[np.floating], name: str, width: int) -> None:

@@ -53,7 +53,7 @@ FORMATS = {
     "xlsx": Format("segments", "sheets", ".xlsx", many=True, frames=True, subjects=True),
     "json": Format("native", "json", ".json", many=True, frames=True, subjects=True),
     "frames": Format("frames", "lines", ".txt", frames=True, counts_frames=True),
-    "elan": Format("elan", "xml", ".eaf", sparse=True),
+    "elan": Format("elan", "xml", ".eaf", subjects=True, sparse=True),
     "vtt": Format("subtitles", "cues", ".vtt", sparse=True),
     "srt": Format("subtitles", "cues"),
     "boris": Format("boris", "json"),

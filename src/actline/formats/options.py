@@ -12,13 +12,13 @@ class ReadOptions(Settings):
     """Reading annotations. What a file says itself, in a header or a setting, comes first."""
 
     fps: float | None = Field(None, gt=0)
-    """Frames a second, for frame numbers and for feature files."""
+    """Frames a second, for frame numbers and for pose and feature files."""
     unit: Literal["seconds", "milliseconds", "frames"] | None = None
     """What plain numbers count, in a table whose header doesn't say. By default, seconds."""
     last_frame: Literal["included", "excluded"] | None = None
     """Whether a table's end frame belongs to its segment. By default it doesn't."""
     track: str | None = None
-    """Use only this track: an ELAN tier, a BORIS subject or a value of the track column."""
+    """Use only this track or subject: an ELAN tier, a BORIS subject, or a value of either column."""
     label_column: str | None = None
     """The header of the column that holds the action, where it has an unusual name."""
     labels_format: Literal[tuple(FORMATS)] | None = None  # type: ignore[valid-type]
@@ -31,5 +31,5 @@ class OutputOptions(Settings):
     format: str | None = None
     """csv, tsv, xlsx, json, frames, elan, vtt or label-studio. By default a file's suffix decides, or else csv."""
     fps: float | None = Field(None, gt=0)
-    """Frames a second, for frame numbers and for feature files."""
+    """Frames a second, for frame numbers and for pose and feature files."""
     replacing: Replacing

@@ -10,6 +10,7 @@ from typing import Unpack
 from actline.core.errors import ActlineError, noting, raise_any
 from actline.core.files import PathLike, find_files
 from actline.core.keywords import ReadKeywords
+from actline.core.labels import UNLABELLED
 from actline.core.names import reserved_spelling, video_name
 from actline.core.settings import takes
 from actline.core.timeline import Timeline
@@ -50,14 +51,22 @@ def read_annotations(
 
 
 def on_track(timelines: list[Timeline], track: str | None, path: Path) -> list[Timeline]:
-    """Keeps one track of the timelines that were read from `path`; with None, all."""
+    """Keeps one track of the timelines that were read from `path`, or else one subject; with None, all."""
     if track is None:
         return timelines
-    tracks = sorted({track for timeline in timelines for track in timeline.tracks})
-    if track not in tracks and any(tracks):
-        raise ActlineError(f"{path} has no track '{track}'. Choose one of: {', '.join(map(repr, tracks))}.")
-    # Annotations without tracks, such as the predictions that are scored against one tier, stay whole.
-    return [timeline.only(track) for timeline in timelines] if any(tracks) else timelines
+    tracks = {name for timeline in timelines for name in timeline.tracks}
+    subjects = {name for timeline in timelines for name in timeline.subjects}
+    if track in tracks:
+        return [timeline.only(track) for timeline in timelines]
+    if track in subjects:
+        return [t.where(lambda s: s.subject == track or (not s.subject and s.label == UNLABELLED)) for t in timelines]
+    both = [timeline.subjects_as_tracks() for timeline in timelines]
+    if any(track in timeline.tracks for timeline in both):
+        return [timeline.only(track) for timeline in both]
+    if any(tracks | subjects):
+        choices = ", ".join(map(repr, sorted(tracks | subjects - {""})))
+        raise ActlineError(f"{path} has no track '{track}'. Choose one of: {choices}.")
+    return timelines  # annotations without tracks, such as the predictions that are scored against one tier
 
 
 def _read(path: Path, options: ReadOptions) -> list[Timeline]:
@@ -126,7 +135,9 @@ def _joined(found: list[tuple[Path, Timeline]]) -> list[Timeline]:
         first, known = videos.setdefault(name := video_name(timeline.video), (path, timeline))
         if known is timeline or (known.segments, known.unit) == (timeline.segments, timeline.unit):
             continue
-        if known.unit != timeline.unit or set(known.tracks) & set(timeline.tracks):
+        if known.unit != timeline.unit or set(known.subjects_as_tracks().tracks) & set(
+            timeline.subjects_as_tracks().tracks
+        ):
             places = f"{first} and {path} both label" if first != path else f"{path} has two sets of labels for"
             problems.append(f"{places} '{timeline.video}', and they differ. Keep one of them.")
         else:

@@ -14,14 +14,23 @@ class Confusion(Counter[tuple[str, str]]):
     def true(self, label: str) -> float:
         return sum(amount for (true, _), amount in self.items() if true == label)
 
+    def taken(self, label: str) -> float:
+        return sum(amount for (_, taken), amount in self.items() if taken == label)
+
     def recall(self, label: str) -> float | None:
         return percent(self[label, label], self.true(label))
 
     def precision(self, label: str) -> float | None:
-        return percent(self[label, label], sum(amount for (_, taken), amount in self.items() if taken == label))
+        return percent(self[label, label], self.taken(label))
 
     def accuracy(self) -> float:
         return percent(sum(amount for (true, taken), amount in self.items() if true == taken), self.total()) or 0.0
+
+    def kappa(self) -> float | None:
+        """Cohen's κ, up to 1; None where both sides say one and the same thing throughout."""
+        total = self.total()
+        chance = sum(self.true(label) * self.taken(label) for label in self.labels) / (total**2 or 1)
+        return (self.accuracy() / 100 - chance) / (1 - chance) if total and chance < 1 - 1e-12 else None
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,30 @@
 """The one way to a video's joints: from its pose file, else from the cache, else from the built-in estimator."""
 
 import itertools
+import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from actline.core.cache import cached, file_digest, find_cached, key_digest
+from actline.core.cache import cached, file_digest, find_cached
 from actline.core.errors import ActlineError
-from actline.core.files import find_files
 from actline.core.grid import EPSILON, Floats
 from actline.core.poses import COCO
-from actline.formats.poses import read_poses
+from actline.data.posed import check_coverage
+from actline.formats.poses import poses_digest, read_poses
 from actline.pose import body
-from actline.pose.skeleton import main_body
+from actline.pose.skeleton import largest_body, main_body
 from actline.pose.tracker import SHORT_SIDE, PoseTracker
 from actline.video import Frame, VideoReader, frame_edges, probe
 
-# A model names the version that it was trained with, so each released one stays here.
-TRACKERS: dict[int, Callable[[], PoseTracker]] = {number: partial(PoseTracker, skips=number > 2) for number in (2, 3)}
-FIRST_TRACKER = min(TRACKERS)
-NEWEST_TRACKER = max(TRACKERS)
+log = logging.getLogger(__name__)
+
+# A model names the version that it was trained with, so each released one stays here. From 3 on, a pose file's main
+# subject is followed, and not the largest in each frame. 4 skips frames, which suits a segmenter but not a recogniser.
+TRACKERS = {number: partial(PoseTracker, skips=number == 4) for number in (2, 3, 4)}
+FIRST_TRACKER, NEWEST_TRACKER, QUICK_TRACKER = 2, 3, 4
 
 
 class Follower:
@@ -41,7 +44,7 @@ class Follower:
         self._key = [file_digest(video), rate and float(rate), tracker] if video and not file else None
         self._look_up: Callable[[Frame], Floats] | None = None
         if video and file:
-            self._look_up = _from_file(video, file)
+            self._look_up = _from_file(video, file, tracker)
         elif self._key and (entry := find_cached("poses", self._key, ".joints")):
             stored = itertools.chain(
                 np.fromfile(entry, np.float32).reshape(-1, len(COCO), 3), itertools.repeat(body.nobody())
@@ -79,19 +82,17 @@ def pose_source(file: Path | None, tracker: int) -> object:
     """Identifies where poses come from, as JSON values."""
     if file is None:
         return ["blazepose", tracker]
-    return key_digest([file_digest(part) for part in (find_files(file, [".json"]) if file.is_dir() else [file])])
+    return [poses_digest(file), tracker]
 
 
-def _from_file(video: Path, file: Path) -> Callable[[Frame], Floats]:
+def _from_file(video: Path, file: Path, tracker: int) -> Callable[[Frame], Floats]:
     """Checks a pose file against its video, and returns a function that finds a frame's joints by its time."""
     info = probe(video)
-    poses = main_body(read_poses(file))
-    # Tools count a frame more or less than we do; and a damaged video has lost its end.
-    if len(poses) > info.frames + 2 and not info.missing:
-        raise ActlineError(
-            f"{file} has poses for {len(poses)} frames, and {video} has {info.frames}. "
-            "Estimate them on this very video, or remove the file to use the built-in estimator."
-        )
+    everybody = read_poses(file)
+    check_coverage(everybody, file, video, info)
+    if len(names := everybody.individuals()) > 1:
+        log.warning("%s has %d individuals, and only the largest is followed.", file, len(names))
+    poses = (largest_body if tracker == FIRST_TRACKER else main_body)(everybody)
     joints = np.zeros((info.frames, *poses.shape[1:]), np.float32)
     joints[: len(poses)] = poses[: info.frames]
     found = joints[joints[..., 2] > 0][:, :2]

@@ -101,7 +101,7 @@ class PoseTracker:
 
     def _candidates(self, image: Pixels) -> Iterator[Region]:
         yield from sorted(detect(image, whole_picture(image)), key=lambda region: -region.side)
-        if self._previous is not None and (moving := _moving(self._previous, image)):
+        if self._previous is not None and (moving := moving_region(self._previous, image)):
             yield moving
             yield from detect(image, moving)
         tiles = tiles_of(image)
@@ -177,7 +177,7 @@ def tiles_of(image: Pixels) -> list[Region]:
     return tiles
 
 
-def _moving(before: Pixels, after: Pixels) -> Region | None:
+def moving_region(before: Pixels, after: Pixels) -> Region | None:
     """Returns a region around the largest patch that changed between two pictures."""
     if before.shape != after.shape:
         return None

@@ -4,17 +4,18 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
+from actline.core.colours import label_colours
 from actline.core.files import SIGNATURE, PathLike, atomic
-from actline.core.timeline import BACKGROUND, Segment, Timeline
+from actline.core.labels import BACKGROUND
+from actline.core.timeline import Segment, Timeline
 from actline.report.chart import Chart
-from actline.report.colours import label_colours
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # Inches.
 _WIDTH, _LANE, _LEGEND_ROW, _TITLE, _AXIS, _MARGIN, _LETTER = 12.0, 0.42, 0.23, 0.45, 0.55, 0.3, 0.085
-_LONGEST_NAME = 40
+_LONGEST_NAME, _LONGEST_LABEL = 40, 110
 _INK, _EMPTY, _CONFIDENCE = "#1b2028", "#eef0f3", "#8793a5"
 # Matplotlib's own font has no Chinese, Japanese, Korean or Indic letters; these do, where they are installed.
 _WIDE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI")
@@ -37,8 +38,8 @@ def write_timeline_png(
 
     chart = Chart.of(predicted, truth)
     colours = label_colours({*labels, *chart.labels})
-    shown = {label: _short(label) for label in sorted(chart.labels - {BACKGROUND})}
-    names = [_short(lane.name) for lane in chart.lanes()] + ["Confidence"] * bool(chart.confident())
+    shown = {label: _short(label, _LONGEST_LABEL) for label in sorted(chart.labels - {BACKGROUND})}
+    names = [_short(lane.name, _LONGEST_NAME) for lane in chart.lanes()] + ["Confidence"] * bool(chart.confident())
     left = _MARGIN + _LETTER * max(map(len, names))
     width = _WIDTH - left - _MARGIN
     columns = max(1, int(width / (0.5 + _LETTER * max(map(len, shown.values()), default=0))))
@@ -87,9 +88,10 @@ def _draw(axes: "Axes", chart: Chart, colours: dict[str, str]) -> None:
     axes.spines[:].set_visible(False)
 
 
-def _short(text: str) -> str:
+def _short(text: str, most: int) -> str:
+    """Keeps both ends of a long name."""
     line = " ".join(text.split())
-    return line if len(line) <= _LONGEST_NAME else line[: _LONGEST_NAME - 1] + "…"
+    return line if len(line) <= most else f"{line[: most // 2 - 1]}…{line[-most // 2 :]}"
 
 
 @cache

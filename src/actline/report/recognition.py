@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from actline.core.colours import colour
 from actline.core.files import PathLike
 from actline.recognition.evaluation import Evaluation
-from actline.report.colours import colour
 from actline.report.page import write_page
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from actline.core.errors import ActlineError
 from actline.core.timeline import Segment, Timeline
 from actline.formats.tables.writing import table_bytes
+from actline.metrics.summary import summarise_timelines
 
 
 @dataclass
@@ -27,18 +27,9 @@ def time_spent(segments: Iterable[Segment]) -> dict[str, Spent]:
 
 
 def summary_table(timelines: Sequence[Timeline], suffix: str) -> bytes:
-    """Returns a table with a row for each video and action. An action that a video lacks gets a count of 0."""
-    if len(units := {timeline.unit for timeline in timelines}) > 1:
-        raise ActlineError("The summary would mix seconds and frames. Pass --fps.")
-    unit = "frames" if "frames" in units else "s"
-    actions = sorted({(s.label, s.track) for timeline in timelines for s in timeline})
-    tracks = {track for _, track in actions}
-    rows = []
-    for timeline in timelines:
-        spent = {track: time_spent(timeline.only(track)) for track in tracks}
-        for label, track in actions:
-            own = spent[track][label]
-            mean = round(own.time / own.segments, 3) if own.segments else None
-            rows.append([timeline.video, label, *[track] * any(tracks), own.segments, round(own.time, 3), mean])
-    header = ["video", "label", *["track"] * any(tracks), "count", f"total_{unit}", f"mean_{unit}"]
-    return table_bytes(header, rows, suffix)
+    """Returns `predict`'s brief table, with a row for each video and action."""
+    table = summarise_timelines(timelines).table
+    kept: list[str] = [name for name in ("video", "label", "track", "subject", "count") if name in table.columns]
+    kept += [name for name in table.columns if name.startswith(("total_", "mean_"))]
+    used = {label for timeline in timelines for label in timeline.labels}
+    return table_bytes(kept, ([row[name] for name in kept] for row in table.records() if row["label"] in used), suffix)

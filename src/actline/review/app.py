@@ -9,9 +9,10 @@ from flask import Blueprint, Flask, Response, abort, request, send_file
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
+from actline.core.colours import BACKGROUND_COLOUR, colour, ink_on
 from actline.core.errors import ActlineError
-from actline.core.timeline import BACKGROUND, Timeline
-from actline.report.colours import BACKGROUND_COLOUR, colour, ink_on
+from actline.core.labels import BACKGROUND
+from actline.core.timeline import Timeline
 from actline.review.edits import Conflict, Edit
 from actline.review.jobs import Job, Jobs
 from actline.review.learner import Learner

@@ -10,7 +10,8 @@ from collections import Counter
 from pydantic import BaseModel, ConfigDict
 
 from actline.core.errors import ActlineError
-from actline.core.timeline import BACKGROUND, UNLABELLED, Segment, Timeline
+from actline.core.labels import BACKGROUND, UNLABELLED
+from actline.core.timeline import Segment, Timeline
 
 
 class Conflict(ActlineError):

@@ -29,7 +29,7 @@ _NEW = Timeline([NOT_LOOKED_AT])
 
 
 @dataclass
-class Summary:
+class Progress:
     """What the list of videos shows of one. `revision` is new after every change."""
 
     reviewed: float = 0
@@ -48,7 +48,7 @@ class Store:
         self.folder = folder
         self.videos = videos
         self.track = ""
-        self.summaries = {name: Summary() for name in videos}
+        self.summaries = {name: Progress() for name in videos}
         self._recent: dict[str, Timeline] = {}
         self._lock = threading.RLock()
         self._claim = _claim(folder)
@@ -114,7 +114,7 @@ class Store:
                 log.info("A model learns the track '%s'. Choose another with --track.", track)
         self.track = track
         self.note(track=track)
-        self.summaries |= {name: Summary(reviewed_share(timeline, track)) for name, timeline in stored.items()}
+        self.summaries |= {name: Progress(reviewed_share(timeline, track)) for name, timeline in stored.items()}
         # A label that is no longer used, such as a typing mistake, is forgotten.
         self.note(labels=[label for label in self.labels if label in labels])
         self.add_labels(labels)
@@ -153,7 +153,7 @@ class Store:
                 self._write(name, after)
             self._recent[name] = after
             self.add_labels(after.labels)
-            self.summaries[name] = Summary(reviewed_share(after, self.track))
+            self.summaries[name] = Progress(reviewed_share(after, self.track))
 
     def _write(self, name: str, timeline: Timeline) -> None:
         write_annotations(replace(timeline, video=name + self.videos[name].suffix), self._path(name))

@@ -9,18 +9,20 @@ from typing import Any, NamedTuple
 
 import torch
 
+from actline.core.errors import ActlineError
 from actline.core.workers import Sharing, run_jobs
 from actline.segmentation.adapting import adapted, for_view
 from actline.segmentation.batches import WholeVideos
 from actline.segmentation.decoding import switch_costs
 from actline.segmentation.excerpts import Excerpts
-from actline.segmentation.heads import Head
+from actline.segmentation.heads import NO_LABEL, Head
 from actline.segmentation.lengths import Lengths
 from actline.segmentation.model import Branch, Model
 from actline.segmentation.pool import Example, Pool
 from actline.segmentation.settings import Recipe
 from actline.segmentation.task import SegmentationTask
-from actline.segmentation.trial import hold_out, judge
+from actline.segmentation.trial import Trial, ViewPrior, judge, plan_trial, untried_weights
+from actline.segmentation.trust import Trust
 from actline.training.device import Runtime, threads
 from actline.training.loop import fit
 
@@ -47,24 +49,27 @@ def fit_model(
     runtime: Runtime,
     checkpoints: Path | None = None,
     views: Sequence[int] = (),
+    priors: Sequence[ViewPrior] = (),
 ) -> Model:
     """Trains a model. Its `recipe` has the values that were chosen from the data. `views` are their widths."""
+    if all((example.labels == NO_LABEL).all() for example in examples):
+        raise ActlineError("No frame of the training videos has a label. Label some, or raise --rate.")
     lengths = _lengths(examples, heads)
     recipe = adapted(recipe, lengths).changed(batches_per_step=recipe.batches_per_step or runtime.processes)
     views = views or [examples[0].load().shape[1]]
     model = Model(views=views, heads=[head.classes for head in lengths], recipe=recipe)
     for head, own in zip(lengths, model.columns, strict=True):
         model.costs[own, own] = torch.from_numpy(switch_costs(head.videos, head.classes))
-    is_held = hold_out([example.group for example in examples], recipe.held_out)
-    held = [example for example, out in zip(examples, is_held, strict=True) if out]
-    learned = [example for example, out in zip(examples, is_held, strict=True) if not out]
+    priors = priors or [ViewPrior()] * len(views)
+    model.trust = Trust(untried_weights(priors))
+    trial = plan_trial(examples, recipe.held_out)
     data = f"{len(examples)} videos, {sum(len(e.labels) for e in examples)} frames and {len(model.costs)} classes"
     log.info("Training on %s: stride %d, %s.", data, model.rows.stride, runtime.device)
 
     names = ["segmenter", *(f"segmenter's view {number}" for number in range(2, len(views) + 1))]
     jobs = [_Job(name, view, False) for view, name in enumerate(names)]
-    jobs += [_Job(f"trial of the {name}", view, True) for view, name in enumerate(names) if held]
-    work = _Fitter(examples, learned, held, heads, model.views, recipe, runtime, checkpoints)
+    jobs += [_Job(f"trial of the {name}", view, True) for view, name in enumerate(names) if trial.held]
+    work = _Fitter(examples, trial, heads, model.views, recipe, runtime, checkpoints)
     is_long = (recipe.epochs or _FEWEST_EPOCHS) >= _WORTH_PROCESSES_EPOCHS and len(views) > 1
     sharing: Sharing | None = (
         "processes" if is_long and runtime.device.type == "cpu" and runtime.processes == 1 else None
@@ -73,8 +78,8 @@ def fit_model(
     for branch, (weights, epochs) in zip(model.branches, results, strict=False):
         branch.load_state_dict(weights, strict=False)
         model.recipe = recipe.changed(epochs=epochs)
-    if held:
-        judge(model, results[len(views) :], [e.labels for e in held], [e.labels for e in learned])
+    if trial.held:
+        judge(model, results[len(views) :], trial, priors)
     return model.to(runtime.device).eval()
 
 
@@ -83,8 +88,7 @@ class _Fitter:
     """Trains one branch. It returns its weights and epochs or, of a trial, its beliefs on the held-out videos."""
 
     examples: Sequence[Example]
-    learned: Sequence[Example]
-    held: Sequence[Example]
+    trial: Trial
     heads: Sequence[Head]
     views: Sequence[slice]
     recipe: Recipe
@@ -94,7 +98,7 @@ class _Fitter:
     def __call__(self, job: _Job) -> Any:
         view = self.views[job.view]
         recipe = for_view(self.recipe, view.stop - view.start)
-        examples = [example.only(view) for example in (self.learned if job.is_trial else self.examples)]
+        examples = [example.only(view) for example in (self.trial.learned if job.is_trial else self.examples)]
         torch.manual_seed(recipe.seed + 1000 * job.view)
         branch = Branch(features=view.stop - view.start, heads=[len(head.labels) for head in self.heads], recipe=recipe)
         with threads(1):
@@ -116,7 +120,7 @@ class _Fitter:
             )
             branch.cpu().eval()
             if job.is_trial:
-                return [branch.log_probabilities(example.only(view).load()) for example in self.held]
+                return [branch.log_probabilities(example.only(view).load()) for example in self.trial.held]
         return branch.state_dict(), epochs
 
     def _source(self, branch: Branch, examples: Sequence[Example]) -> Excerpts | WholeVideos:

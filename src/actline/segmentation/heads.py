@@ -5,17 +5,25 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from actline.core.grid import to_seconds
-from actline.core.timeline import BACKGROUND, MODEL_SOURCE, Segment
+from actline.core.labels import BACKGROUND
+from actline.core.timeline import MODEL_SOURCE, Segment
 
 NO_LABEL = -1
 """Stands for a head's label in padding, and wherever the truth is unknown."""
+EACH = "*"
+"""The subject of a head that speaks of each individual in turn."""
 
 
 class Head(NamedTuple):
-    """Labels of which one holds at a time, and the track that they are on."""
+    """Labels of which one holds at a time, the track that they are on, and whom they are about.
+
+    Attributes:
+        subject: "" for the recording as a whole, `EACH`, or a role such as "child".
+    """
 
     labels: Sequence[str]
     track: str = ""
+    subject: str = ""
 
     @property
     def background(self) -> int:
@@ -37,8 +45,9 @@ def columns(sizes: Sequence[int]) -> list[slice]:
     return [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(sizes)])]
 
 
-def as_segment(span: FrameSpan, heads: Sequence[Head], rate: float | None) -> Segment:
-    """Names a span of frames, in seconds if there is a rate."""
+def as_segment(span: FrameSpan, heads: Sequence[Head], rate: float | None, subject: str = "") -> Segment:
+    """Names a span of frames, in seconds if there is a rate. `subject` is the individual that it is about, if any."""
     start, end = (frame if rate is None else round(to_seconds(frame, rate), 6) for frame in (span.start, span.end))
     head = heads[span.head]
-    return Segment(start, end, head.labels[span.label], head.track, round(span.confidence, 4), MODEL_SOURCE)
+    who = subject if head.subject in ("", EACH) else "/".join(filter(None, (subject, head.subject)))
+    return Segment(start, end, head.labels[span.label], head.track, round(span.confidence, 4), MODEL_SOURCE, "", who)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from actline.core.errors import ActlineError
@@ -95,24 +95,35 @@ class Model(Branch):
             )
         return result
 
+    def of_group(self, beliefs: Sequence[Floats]) -> Floats:
+        """Joins the log probabilities from each individual's point of view, so that their order doesn't matter."""
+        if len(beliefs) == 1:
+            return beliefs[0]
+        return self.network.by_head(torch.log_softmax, torch.from_numpy(np.mean(beliefs, 0))).numpy()
+
     def decoder(self, head: int) -> Viterbi:
         """Starts decoding a video."""
         own = self.columns[head]
         costs = self.costs[own, own].cpu().numpy() * self.recipe.switch_cost
         return Viterbi(costs, self.recipe.lag if self.recipe.causal else None)
 
-    def spans(self, log_probabilities: Floats, frames: int) -> Iterator[FrameSpan]:
-        """Yields spans that tile the frames, for each head. A span's confidence is its chance of being right."""
-        for head, own in enumerate(log_probabilities[:, part] for part in self.columns):
-            labels = self._decode(own, self.decoder(head))
-            starts, ends = runs(labels)
-            beliefs = np.add.reduceat(np.exp(own[np.arange(len(labels)), labels]), starts) / (ends - starts)
-            between_rows = self.rows.span > 1 and not self.recipe.causal
-            cuts = (boundaries(own, labels, starts[1:]) if between_rows else starts[1:]) * self.rows.stride
-            edges = [0, *np.minimum(np.round(cuts), frames).astype(int).tolist(), frames]
-            for start, end, label, belief in zip(edges, edges[1:], labels[starts], beliefs, strict=False):
-                if start < end:
-                    yield FrameSpan(start, end, head, int(label), self.trust.chance(float(belief)))
+    def spans(self, log_probabilities: Floats, frames: int, head: int, bias: ArrayLike = 0) -> Iterator[FrameSpan]:
+        """Yields one head's spans, which tile the frames, each with its label's mean probability.
+
+        Args:
+            bias: Is added to the log probability of each of the head's labels, for decoding.
+        """
+        own = log_probabilities[:, self.columns[head]]
+        biased = own + np.asarray(bias, own.dtype)
+        labels = self._decode(biased, self.decoder(head))
+        starts, ends = runs(labels)
+        beliefs = np.add.reduceat(np.exp(own[np.arange(len(labels)), labels]), starts) / (ends - starts)
+        between_rows = self.rows.span > 1 and not self.recipe.causal
+        cuts = (boundaries(biased, labels, starts[1:]) if between_rows else starts[1:]) * self.rows.stride
+        edges = [0, *np.minimum(np.round(cuts), frames).astype(int).tolist(), frames]
+        for start, end, label, belief in zip(edges, edges[1:], labels[starts], beliefs, strict=False):
+            if start < end:
+                yield FrameSpan(start, end, head, int(label), float(belief))
 
     def _decode(self, log_probabilities: Floats, decoder: Viterbi) -> NDArray[np.intp]:
         likeliest = log_probabilities.argmax(1)

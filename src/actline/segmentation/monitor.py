@@ -6,12 +6,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from actline.core.errors import ActlineError
 from actline.core.grid import to_frame, to_seconds
-from actline.core.timeline import MODEL_SOURCE, UNLABELLED, Segment
+from actline.core.labels import UNLABELLED
+from actline.core.timeline import MODEL_SOURCE, Segment
 from actline.segmentation.segmenter import Segmenter
 from actline.segmentation.stream import Stream
+from actline.segmentation.tuning import Tuning
 from actline.video.feed import Feed
 
 log = logging.getLogger(__name__)
@@ -20,15 +23,16 @@ log = logging.getLogger(__name__)
 class Monitor:
     """Segments each stretch that was seen as a video of its own, and marks the time between them."""
 
-    def __init__(self, segmenter: Segmenter) -> None:
-        self._segmenter = segmenter
-        self._rate = segmenter.inputs.views.rate
-        self._stream: Stream | None = segmenter.stream()
+    def __init__(self, segmenter: Segmenter, tuning: Tuning) -> None:
+        self._views = segmenter.inputs.live_views
+        self._rate = self._views.rate
+        self._start = partial(segmenter.stream, **tuning.given())
+        self._stream: Stream | None = self._start()
         self._first_row = self._next_row = 0
 
     def watch(self, source: str, reconnect_s: float) -> Iterator[Segment]:
         failure = None
-        feed = Feed(source, rate=self._rate, forms=self._segmenter.inputs.views.forms, reconnect_s=reconnect_s)
+        feed = Feed(source, rate=self._rate, forms=self._views.forms, reconnect_s=reconnect_s)
         try:
             with _stopping_at_ctrl_c(feed):
                 yield from self._follow(feed)
@@ -46,7 +50,7 @@ class Monitor:
             row, frames = seen
             if self._stream is None:
                 yield from self._gap_until(row)
-                self._stream = self._segmenter.stream()
+                self._stream = self._start()
                 self._first_row = row
             self._next_row = row + 1
             yield from self._shifted(self._stream.push_forms(frames))

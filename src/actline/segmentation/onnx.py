@@ -39,6 +39,7 @@ def onnx_bytes(segmenter: Segmenter) -> bytes:
     assert program is not None
     facts = {
         "labels": segmenter.labels,
+        "heads": [head._asdict() for head in segmenter.heads],
         "rate": segmenter.rate,
         "encoder": segmenter.inputs.identity,
         "stride": segmenter.model.rows.stride,

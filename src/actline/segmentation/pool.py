@@ -23,11 +23,13 @@ class Example:
         load: Returns its `(frames, features)` array, or a memory map of it.
         labels: `(frames, heads)`: each label's number in its head, or `NO_LABEL`.
         group: What it shares with other videos that must be held out with it, such as the person.
+        recording: Is the same for the individuals of one recording, each of whom is an example.
     """
 
     load: Callable[[], NDArray[np.floating]]
     labels: NDArray[np.int32]
     group: str = ""
+    recording: str = ""
 
     def only(self, view: slice) -> "Example":
         """Returns the same with only some of its features."""

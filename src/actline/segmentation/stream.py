@@ -1,7 +1,8 @@
 """Segmenting a video while it is being filmed."""
 
+import itertools
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import cv2
@@ -14,44 +15,39 @@ from actline.core.grid import Floats, to_frame, to_seconds
 from actline.core.timeline import Segment
 from actline.encoders.views import ViewsEncoding
 from actline.formats.arrays import check_values
+from actline.segmentation.bouts import Assembler
 from actline.segmentation.heads import FrameSpan, Head, as_segment
 from actline.segmentation.inputs import Inputs
 from actline.segmentation.layers import Past
 from actline.segmentation.model import Model
+from actline.segmentation.tuning import Tuning, biases
 from actline.video import Form, Frame
 
 
 class _HeadStream:
-    """Joins one head's rows into spans as its decoder settles them. `current` is the one that has not ended."""
+    """Gives each of one head's rows as a piece of time, when its decoder has settled it."""
 
-    def __init__(self, model: Model, head: int) -> None:
-        self.current: FrameSpan | None = None
+    def __init__(self, model: Model, head: int, bias: Sequence[float]) -> None:
         self._head = head
+        self._bias = np.array(bias, np.float32)
         self._columns = model.columns[head]
         self._stride = model.rows.stride
         self._decoder = model.decoder(head)
         self._unsettled: deque[Floats] = deque()
+        self._starts = itertools.count(0, self._stride)
 
     def push(self, log_probabilities: Floats) -> list[FrameSpan]:
         self._unsettled.extend(log_probabilities[:, self._columns])
-        return self._settle(self._decoder.push(log_probabilities[:, self._columns]))
+        return self._settle(self._decoder.push(log_probabilities[:, self._columns] + self._bias))
 
     def finish(self) -> list[FrameSpan]:
-        return [*self._settle(self._decoder.finish()), *filter(None, [self.current])]
+        return self._settle(self._decoder.finish())
 
     def _settle(self, labels: list[int]) -> list[FrameSpan]:
-        ended = []
-        for label in labels:
-            span = self.current or FrameSpan(0, 0, self._head, label, 0)
-            if span.label != label:
-                ended.append(span)
-                span = FrameSpan(span.end, span.end, self._head, label, 0)
-            end = span.end + self._stride
-            surprise = float(np.exp(self._unsettled.popleft()[label])) - span.confidence
-            self.current = span._replace(
-                end=end, confidence=span.confidence + surprise * self._stride / (end - span.start)
-            )
-        return ended
+        return [
+            FrameSpan(start, start + self._stride, self._head, label, float(np.exp(self._unsettled.popleft()[label])))
+            for label, start in zip(labels, self._starts, strict=False)
+        ]
 
 
 class Stream:
@@ -67,7 +63,7 @@ class Stream:
         last = stream.finish()
     """
 
-    def __init__(self, model: Model, heads: Sequence[Head], inputs: Inputs, fps: float | None = None) -> None:
+    def __init__(self, model: Model, heads: Sequence[Head], inputs: Inputs, fps: float | None, tuning: Tuning) -> None:
         if not model.recipe.causal:
             raise ActlineError("This model looks at later frames, so it cannot run live. Train one with --model live.")
         self._model = model
@@ -77,7 +73,9 @@ class Stream:
         self._rate = inputs.rate or fps
         self._encoding: ViewsEncoding | None = None
         self._past = Past()
-        self._decoding = [_HeadStream(model, head) for head in range(len(heads))]
+        rules = tuning.rules([label for head in heads for label in head.labels], self._rate)
+        self._decoding = [_HeadStream(model, number, biases(head.labels, rules)) for number, head in enumerate(heads)]
+        self._assembler = Assembler(heads, rules)
         self._waiting: list[Floats] = []
         self._images = self._frames = 0
         self._finished = False
@@ -85,7 +83,7 @@ class Stream:
     @property
     def under_way(self) -> list[Segment]:
         """The segment that is under way in each head, as far as it is settled."""
-        return self._named([head.current for head in self._decoding if head.current])
+        return self._named(self._assembler.under_way)
 
     @property
     def current(self) -> Segment | None:
@@ -105,12 +103,12 @@ class Stream:
             self._inputs.check_rate(self._fps, "The stream")
             return self._take([np.array(item)])
         frames = [item] if isinstance(item, Frame) else self._on_grid(np.asarray(item))
-        rows = [{form: _in_form(frame, form) for form in self._inputs.views.forms} for frame in frames]
+        rows = [{form: _in_form(frame, form) for form in self._inputs.live_views.forms} for frame in frames]
         return [segment for row in rows for segment in self.push_forms(row)]
 
     def push_forms(self, row: Mapping[Form, Frame]) -> list[Segment]:
         """Like `push`, for a row's frame in each form that the model's views want."""
-        self._encoding = self._encoding or ViewsEncoding(self._inputs.views)
+        self._encoding = self._encoding or ViewsEncoding(self._inputs.live_views)
         return self._take(self._encoding.push([row]))
 
     def finish(self) -> list[Segment]:
@@ -120,7 +118,8 @@ class Stream:
         self._finished = True
         ended = self._take(self._encoding.finish() if self._encoding else [])
         ended += self._advance() if self._waiting else []
-        return ended + self._named([span for head in self._decoding for span in head.finish()])
+        ended += self._assembled(piece for head in self._decoding for piece in head.finish())
+        return ended + self._named(self._assembler.finish())
 
     def _on_grid(self, image: NDArray[Any]) -> list[Frame]:
         if image.ndim != 3 or image.shape[2] != 3 or image.dtype != np.uint8:
@@ -149,12 +148,17 @@ class Stream:
         frames = torch.from_numpy(np.stack(self._waiting, dtype=np.float32)).to(self._model.costs.device)
         self._waiting = []
         log_probabilities = self._model.of_frames(frames, self._past).cpu().numpy()
-        return self._named([span for head in self._decoding for span in head.push(log_probabilities)])
+        return self._assembled(piece for head in self._decoding for piece in head.push(log_probabilities))
+
+    def _assembled(self, pieces: Iterable[FrameSpan]) -> list[Segment]:
+        within = (piece._replace(end=min(piece.end, self._frames)) for piece in pieces)
+        return self._named([span for piece in within for span in self._assembler.push(piece)])
 
     def _named(self, spans: list[FrameSpan]) -> list[Segment]:
         chance = self._model.trust.chance
-        spans = [span._replace(end=min(span.end, self._frames), confidence=chance(span.confidence)) for span in spans]
-        return [as_segment(span, self._heads, self._rate) for span in spans]
+        return [
+            as_segment(span._replace(confidence=chance(span.confidence)), self._heads, self._rate) for span in spans
+        ]
 
 
 def _in_form(frame: Frame, form: Form) -> Frame:

@@ -7,45 +7,69 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actline.core.errors import ActlineError
+from actline.core.exclusion import exclusive_sets
 from actline.core.grid import to_frame
+from actline.core.labels import BACKGROUND
 from actline.core.names import listing
-from actline.core.timeline import BACKGROUND, Timeline
-from actline.segmentation.heads import NO_LABEL, Head
+from actline.core.timeline import Timeline
+from actline.segmentation.heads import EACH, NO_LABEL, Head
 
 log = logging.getLogger(__name__)
 
 
-def find_heads(truths: Sequence[Timeline], listed: Sequence[str] = ()) -> list[Head]:
-    """Returns a head for each track of flattened timelines: with the `listed` classes, and any more that they use."""
-    known = {(s.track, s.label) for truth in truths for s in truth if s.is_known}
-    if {label for _, label in known} <= {BACKGROUND}:
+def find_heads(
+    truths: Sequence[Timeline], listed: Sequence[str] = (), fps: float | None = None, *, individuals: bool = False
+) -> list[Head]:
+    """Returns a head for each set of labels that exclude each other.
+
+    Args:
+        listed: The classes of a model with one head, in order. Any more that are used follow.
+        fps: The recordings' frame rate, by which overlaps are told from slips.
+        individuals: Whether subjects are the individuals of pose files, who share their heads.
+    """
+    truths = [truth.as_truth() for truth in truths]
+    subjects = sorted({s.subject for truth in truths for s in truth if s.is_action})
+    if not subjects:
         raise ActlineError("The training videos show no action. Label some, or check --track.")
+    owners = {name: EACH if individuals and name else name for name in subjects}
     heads = []
-    for track in sorted({track for track, _ in known}):
-        used = sorted(label for own, label in known if own == track and label not in listed)
-        heads.append(Head([*listed, *used], track))
+    for owner in dict.fromkeys(owners.values()):
+        own = [name for name in subjects if owners[name] == owner]
+        theirs = [truth.having(s for s in truth if s.subject in own) for truth in truths]
+        for track, labels in exclusive_sets(theirs, fps):
+            lanes = (truth.lane(name, track, labels).flattened() for truth in truths for name in own)
+            is_ever_quiet = any(s.label == BACKGROUND for lane in lanes for s in lane)
+            heads.append(Head(sorted(labels + [BACKGROUND] * is_ever_quiet), track, owner))
+    if len(heads) == 1:
+        return [heads[0]._replace(labels=[*listed, *(label for label in heads[0].labels if label not in listed)])]
     return heads
 
 
 def frame_labels(
-    truths: Sequence[Timeline], frames: Sequence[int], heads: Sequence[Head], rate: float
-) -> list[NDArray[np.int32]]:
-    """Returns `(frames, heads)` for each video, as far as both its labels and its frames of features go."""
-    places = {
-        (head.track, x): (place, number) for place, head in enumerate(heads) for number, x in enumerate(head.labels)
-    }
-    videos, lost = [], []
-    for truth, count in zip(truths, frames, strict=True):
-        labels = np.full((min(count, max(1, to_frame(truth.extent, rate))), len(heads)), NO_LABEL, np.int32)
-        for segment in (s for s in truth if s.is_known):
-            place, number = places[segment.track, segment.label]
-            rows = labels[to_frame(segment.start, rate) : to_frame(segment.end, rate), place]
-            rows[:] = number
-            if len(rows) == 0 and segment.origin:
-                lost.append(f"{segment.origin} ('{segment.label}')")
-        videos.append(labels)
+    truth: Timeline, frames: int, heads: Sequence[Head], rate: float, individual: str = ""
+) -> NDArray[np.int32]:
+    """Returns `(frames, heads)`, as far as both the labels and the frames of features go.
+
+    Args:
+        individual: Whose labels the heads for `EACH` get. With "", theirs are unknown.
+    """
+    labels = np.full((min(frames, max(1, to_frame(truth.extent, rate))), len(heads)), NO_LABEL, np.int32)
+    for column, head in zip(labels.T, heads, strict=True):
+        if head.subject == EACH and not individual:
+            continue
+        lane = truth.as_truth().lane(individual if head.subject == EACH else head.subject, head.track, head.labels)
+        for segment in (s for s in lane.flattened() if s.label in head.labels):
+            column[to_frame(segment.start, rate) : to_frame(segment.end, rate)] = head.labels.index(segment.label)
+    return labels
+
+
+def name_the_lost(truths: Sequence[Timeline], rate: float) -> None:
+    """Tells of the segments that no frame of features shows."""
+    lost = [
+        f"{s.origin} ('{s.label}')"
+        for truth in truths
+        for s in truth
+        if s.is_known and s.origin and to_frame(s.start, rate) == to_frame(s.end, rate)
+    ]
     if lost:
         log.warning("%d segments fall between two frames of features: %s. Raise --rate.", len(lost), listing(lost, 5))
-    if all((labels == NO_LABEL).all() for labels in videos):
-        raise ActlineError("No frame of the training videos has a label. Label some, or raise --rate.")
-    return videos

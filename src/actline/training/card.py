@@ -9,7 +9,7 @@ from actline.core.cache import file_digest
 from actline.core.errors import ActlineError, check_version
 from actline.core.files import PathLike, refuse_foreign
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CARD, WEIGHTS, CHECKPOINTS = "model.json", "model.safetensors", "checkpoints"
 ENCODER_FOLDER = "encoder"
 

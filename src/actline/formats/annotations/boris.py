@@ -32,8 +32,8 @@ class Observation:
     marks: dict[tuple[str, ...], list[Segment]] = field(default_factory=lambda: defaultdict(list))
 
     def event(self, start: float, end: float, label: str, subject: str, origin: str) -> Segment:
-        track = "" if subject == "No focal subject" else subject
-        return Segment(round(start - self.offset, 6), round(end - self.offset, 6), label, track, origin=origin)
+        who = "" if subject == "No focal subject" else subject
+        return Segment(round(start - self.offset, 6), round(end - self.offset, 6), label, origin=origin, subject=who)
 
 
 def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
@@ -73,12 +73,7 @@ def to_timelines(observations: Iterable[Observation]) -> list[Timeline]:
     if problems:
         raise Problems(problems)
     counts = Counter(timeline.video for _, timeline in found)
-    return [
-        replace(t, segments=tuple(replace(s, track=f"{name}/{s.track}" if s.track else name) for s in t))
-        if counts[t.video] > 1
-        else t
-        for name, t in found
-    ]
+    return [timeline.changed(track=name) if counts[timeline.video] > 1 else timeline for name, timeline in found]
 
 
 def _by_video(observation: Observation) -> list[Timeline]:

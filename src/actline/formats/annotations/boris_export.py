@@ -57,7 +57,7 @@ def _add(observation: Observation, row: Row) -> None:
     event = observation.event(start, end, row["behavior"], row["subject"], row.origin)
     modifiers = [cell for name, cell in row.items() if name.startswith("modifier")]
     paired = status in ("START", "STOP")
-    (observation.marks[event.track, event.label, *modifiers] if paired else observation.segments).append(event)
+    (observation.marks[event.subject, event.label, *modifiers] if paired else observation.segments).append(event)
 
 
 def _media(rows: list[Row], preamble: list[tuple[str, str]]) -> list[tuple[str, float | None]]:

@@ -44,6 +44,7 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     for tier in root.iter("TIER"):
         name = tier.attrib["TIER_ID"]
         track, source = ours.get("tiers", {}).get(name, (name, ""))
+        subject = tier.get("PARTICIPANT", "") if name in ours.get("tiers", {}) else ""
         for annotation in tier.iterfind("ANNOTATION/*"):
             key = annotation.attrib["ANNOTATION_ID"]
             label = (annotation.findtext("ANNOTATION_VALUE") or "").strip()
@@ -53,7 +54,7 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
                 raise ActlineError(f"{path}: '{label}' in tier '{name}' has no time. Align it in ELAN.")
             else:
                 start, end = ((ms + origin_ms) / 1000 for ms in spans[key])
-                segments.append(Segment(start, end, label, track, None, source, f"{path}:{name} {key}"))
+                segments.append(Segment(start, end, label, track, None, source, f"{path}:{name} {key}", subject))
     if empty:
         log.warning("%s: %d annotations without text are left out.", path, empty)
     if not segments and not ours:
@@ -124,6 +125,8 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes
     times: dict[str, int] = {}
     for name, segments in (tiers or {"actions": []}).items():
         tier = SubElement(root, "TIER", LINGUISTIC_TYPE_REF="default-lt", TIER_ID=name)
+        if segments and segments[0].subject:
+            tier.set("PARTICIPANT", segments[0].subject)
         for segment in segments:
             n = len(times)
             times |= {f"ts{n + 1}": round(segment.start * 1000), f"ts{n + 2}": round(segment.end * 1000)}
@@ -143,9 +146,9 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes
 def _tiers(timeline: Timeline) -> dict[str, list[Segment]]:
     """ELAN allows no overlap in a tier, so a track takes as many as it needs. A model's segments get their own."""
     tiers: dict[str, list[Segment]] = {}
-    for track, source in dict.fromkeys((segment.track, segment.source) for segment in timeline):
-        name = stem = (track or "actions") + (f" ({source})" if source else "")
-        for lane in Timeline(s for s in timeline if (s.track, s.source) == (track, source)).lanes():
+    for subject, track, source in dict.fromkeys((s.subject, s.track, s.source) for s in timeline):
+        name = stem = ("/".join(filter(None, (subject, track))) or "actions") + (f" ({source})" if source else "")
+        for lane in Timeline(s for s in timeline if (s.subject, s.track, s.source) == (subject, track, source)).lanes():
             while name in tiers:
                 name = f"{stem} {len(tiers) + 1}" if name == stem else f"{name}+"
             tiers[name] = lane

@@ -2,17 +2,23 @@
 
 import itertools
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from actline.core.errors import ActlineError
 from actline.core.grid import to_frame
+from actline.core.labels import BACKGROUND
 from actline.core.timeline import Segment, Timeline
 from actline.formats.file import AnnotationFile
 from actline.formats.options import ReadOptions
 from actline.formats.text import MAX_FRAMES, check_count
 
 log = logging.getLogger(__name__)
+
+_AND, _OF = " || ", " :: "
 
 
 def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
@@ -33,18 +39,33 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
         start = end
     if not segments:
         raise ActlineError(f"{path} holds no labels.")
-    timeline = Timeline(segments, duration=start, unit="frames")
-    return [timeline.as_guess() if predicted or guess_mark(path).exists() else timeline]
+    is_guess = predicted or guess_mark(path).exists()
+    timeline = Timeline(_parted(segments) if is_guess else segments, duration=start, unit="frames")
+    return [timeline.as_guess() if is_guess else timeline]
+
+
+def _parted(segments: Sequence[Segment]) -> list[Segment]:
+    """Takes apart the lines on which a model has several labels, and joins each label's neighbouring runs."""
+    if not any(_AND in segment.label or _OF in segment.label for segment in segments):
+        return list(segments)
+    runs: dict[str, list[Segment]] = defaultdict(list)
+    for segment in segments:
+        for name in segment.label.split(_AND):
+            track, _, label = name.rpartition(_OF)
+            start = runs[name].pop().start if runs[name] and runs[name][-1].end == segment.start else segment.start
+            runs[name].append(Segment(start, segment.end, label, track, origin=segment.origin))
+    return [segment for own in runs.values() for segment in own]
 
 
 def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes:
-    """Returns a label a line, with gaps as background. Overlaps are refused, since a frame has one label."""
+    """Returns a label a line, with gaps as background. A model's labels may share a line; a person's are refused."""
     (timeline,) = timelines
     if len({segment.is_guess for segment in timeline}) > 1:
         raise ActlineError(
             f"{path} cannot tell labels from predictions that nobody has accepted. Accept them, or write CSV."
         )
-    for first, second in timeline.overlaps()[:1]:
+    has_several = any(s.is_guess for s in timeline) and bool(timeline.overlaps() or any(timeline.tracks))
+    for first, second in [] if has_several else timeline.overlaps()[:1]:
         places = f" ({first.origin} and {second.origin})" if first.origin else ""
         remedy = "Keep one with --track" if first.track != second.track else "Change one, or write another format"
         raise ActlineError(
@@ -55,10 +76,23 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes
     rate = 1 if timeline.unit == "frames" else fps or 0
     if timeline.extent * rate > MAX_FRAMES:
         raise ActlineError(f"{path} would be past the limit of {MAX_FRAMES:,} frames. Check the times and --fps.")
-    labels = timeline.to_frames(fps)
+    labels = _all_labels(timeline, fps) if has_several else timeline.to_frames(fps)
     if lost := [s for s in timeline if to_frame(s.start, rate) == to_frame(s.end, rate)]:
         log.warning("%s lacks %d events shorter than a frame, such as '%s'.", path, len(lost), lost[0].label)
     return "\n".join([*labels, ""]).encode()
+
+
+def _all_labels(timeline: Timeline, fps: float | None) -> Sequence[str]:
+    """Returns lines such as "posture :: sit || hands :: eat"."""
+    count = len(timeline.to_frames(fps))
+    columns = []
+    for track, label in sorted({(s.track, s.label) for s in timeline if s.is_action}):
+        is_on = (
+            timeline.having(s for s in timeline if (s.track, s.label) == (track, label)).to_frames(fps, count) == label
+        )
+        columns.append(np.where(is_on, f"{track}{_OF}{label}" if track else label, ""))
+    rows = zip(*columns, strict=True) if columns else [()] * count
+    return [_AND.join(filter(None, row)) or BACKGROUND for row in rows]
 
 
 def guess_mark(path: Path) -> Path:

@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from actline.core.errors import ActlineError
+from actline.core.labels import BACKGROUND
 from actline.core.names import reserved_spelling, video_name
-from actline.core.timeline import BACKGROUND, MODEL_SOURCE, Segment, Timeline
+from actline.core.timeline import MODEL_SOURCE, Segment, Timeline
 from actline.formats.file import AnnotationFile
 from actline.formats.options import ReadOptions
 from actline.formats.tables.columns import COLUMNS, FRAMES, REMARKS, is_person, is_time, unit_of
@@ -53,9 +54,8 @@ def read_rows(table: Table, options: ReadOptions) -> list[Timeline]:
         raise ActlineError(f"{rows[0].origin}: this row holds units. Put them in the header, as in 'start (s)'.")
     videos, problems = _by_video(rows)
     extras = [n for n in table.headers if n not in COLUMNS and n not in REMARKS and not is_time(n)]
-    # Several people in one video are its subjects or, in a table without tracks, its tracks.
-    people = _changing_person(videos, extras)
-    track, subject = ("track", people) if "track" in table.headers else (people, "")
+    subject = _subject_column(videos, extras)
+    extras = [name for name in extras if name != subject]
     scored = all(_confidence(row) is not None for row in rows if row["confidence"])
     sources = {row["source"].casefold() for row in rows}
     if sources <= {"", MODEL_SOURCE}:
@@ -71,7 +71,7 @@ def read_rows(table: Table, options: ReadOptions) -> list[Timeline]:
                 confidence = _confidence(row) if scored and row["confidence"] else None
                 source = MODEL_SOURCE if row["source"].casefold() == MODEL_SOURCE else ""
                 segments.append(
-                    Segment(start, end, _label(row), row[track], confidence, source, row.origin, row[subject])
+                    Segment(start, end, _label(row), row["track"], confidence, source, row.origin, row[subject])
                 )
             except ActlineError as error:
                 problems.append(str(error))
@@ -175,10 +175,15 @@ def _values(rows: list[Row], name: str) -> set[str]:
     return {row[name] for row in rows} - {""}
 
 
-def _changing_person(videos: list[list[Row]], extras: list[str]) -> str:
-    """Returns the column that tells several people in one video apart, or nothing."""
-    people = (name for name in extras if is_person(name))
-    return next((name for name in people if any(len(_values(rows, name)) > 1 for rows in videos)), "")
+def _subject_column(videos: list[list[Row]], extras: list[str]) -> str:
+    """Returns the column that says who acts, or nothing. One that only says who is in each video is not that."""
+    people = [name for name in extras if is_person(name)]
+    changing = (name for name in people if any(len(_values(rows, name)) > 1 for rows in videos))
+    # In our own tables, an empty subject among others is the group's.
+    is_mixed = any(
+        {bool(row["subject"]) for row in rows} == {True, False} and _values(rows[1:], "subject") for rows in videos
+    )
+    return next(changing, "subject" if is_mixed else "")
 
 
 def _label(row: Row) -> str:
@@ -211,8 +216,6 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes
     """Returns our table: CSV, or TSV or xlsx by the suffix. A video without segments gets an empty background."""
     pairs = [(t, s) for t in timelines for s in t.segments or [Segment(0, 0, BACKGROUND)]]
     optional = [name for name in _OURS[4:] if any(getattr(s, name) not in ("", None) for _, s in pairs)]
-    if "subject" in optional and "track" not in optional:
-        optional.insert(0, "track")
     groups = list(dict.fromkeys(n for t in timelines for n in t.groups if n not in _OURS[:4] + optional))
     frames = any(t.unit == FRAMES for t in timelines)
     times, number = (["start_frame", "end_frame"], round) if frames else (["start", "end"], float)

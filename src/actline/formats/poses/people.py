@@ -2,10 +2,8 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import numpy as np
 
@@ -13,9 +11,8 @@ from actline.core.errors import ActlineError
 from actline.core.files import find_files
 from actline.core.grid import Floats
 from actline.core.poses import COCO, Poses
+from actline.formats.poses.detections import Detection, poses_of
 from actline.formats.text import read_text
-
-MAX_FRAMES = 5_000_000
 
 _ARMS = [f"{side}_{part}" for side in ("right", "left") for part in ("shoulder", "elbow", "wrist")]
 _LEGS = [f"{side}_{part}" for side in ("right", "left") for part in ("hip", "knee", "ankle")]
@@ -41,23 +38,30 @@ def read_alphapose(path: Path) -> Poses:
                 f"{path}: the image_id '{entry['image_id']}' is not a frame number, so these are poses of stills. "
                 "Run AlphaPose on the video itself."
             )
-        people.append((int(number[1]), entry["keypoints"]))
-    return _poses(people, _ALPHAPOSE | _OPENPOSE, path)
+        track = f"{entry['idx']:g}" if isinstance(entry.get("idx"), int | float) else None
+        people.append(Detection(int(number[1]), entry["keypoints"], track))
+    return poses_of(*_on_one_skeleton(people, _ALPHAPOSE | _OPENPOSE, path), path)
 
 
 def read_openpose(folder: Path) -> Poses:
     people = []
+    frames = 0
     for file in find_files(folder, [".json"]):
         if not (number := re.search(r"(\d+)(_keypoints)?$", file.stem)):
             raise ActlineError(f"{file} has no frame number at the end of its name. Keep OpenPose's own names.")
+        frames = max(frames, int(number[1]) + 1)
         for person in json.loads(read_text(file))["people"]:
             if values := person.get("pose_keypoints_2d", person.get("pose_keypoints")):
-                people.append((int(number[1]), values))
-    return _poses(people, _OPENPOSE, folder)
+                people.append(Detection(int(number[1]), values))
+    return poses_of(*_on_one_skeleton(people, _OPENPOSE, folder), folder, frames)
 
 
 def alphapose_bytes(joints: Iterable[Floats]) -> bytes:
-    """Returns AlphaPose's JSON for one person, from each frame's COCO joints: x and y in pixels, and confidence."""
+    """Returns AlphaPose's JSON for one person, from each frame's COCO joints: x and y in pixels, and confidence.
+
+    The last frame is listed even if nobody is in it, which shows that the file covers the whole video.
+    """
+    joints = list(joints)
     people = [
         {
             "image_id": f"{frame}.jpg",
@@ -67,27 +71,23 @@ def alphapose_bytes(joints: Iterable[Floats]) -> bytes:
             "idx": 1,
         }
         for frame, person in enumerate(joints)
-        if person[:, 2].any()
+        if person[:, 2].any() or frame == len(joints) - 1
     ]
     return json.dumps(people, separators=(",", ":")).encode()
 
 
-def _poses(people: Sequence[tuple[int, Any]], skeletons: dict[int, list[str]], path: Path) -> Poses:
-    """Takes each person's frame, and their x, y and confidence for each point."""
-    frames = Counter(frame for frame, _ in people)
-    if (last := max(frames, default=-1)) > MAX_FRAMES:
-        raise ActlineError(f"{path} has frame number {last}; the limit is {MAX_FRAMES:,}. Number them from 0.")
-    sizes = sorted({np.size(values) // 3 for _, values in people}) or [min(skeletons)]
+def _on_one_skeleton(
+    people: Sequence[Detection], skeletons: dict[int, list[str]], path: Path
+) -> tuple[list[Detection], list[str]]:
+    """Takes people whose values are flat lists, perhaps of several lengths. Returns them with the same points."""
+    sizes = sorted({np.size(person.values) // 3 for person in people}) or [min(skeletons)]
     if unknown := [size for size in sizes if size not in skeletons]:
         raise ActlineError(
             f"{path} has {unknown[0]} joints a person. Export {' or '.join(map(str, sorted(skeletons)))}."
         )
-    points = tuple(dict.fromkeys(name for size in sizes for name in skeletons[size]))
+    points = list(dict.fromkeys(name for size in sizes for name in skeletons[size]))
     columns = {size: [points.index(name) for name in skeletons[size]] for size in sizes}
-    table = np.zeros((last + 1, max(frames.values(), default=1), len(points), 3), np.float32)
-    filled = Counter[int]()
-    for frame, values in people:
-        table[frame, filled[frame], columns[np.size(values) // 3]] = np.reshape(values, (-1, 3))
-        filled[frame] += 1
-    confidence = np.where(np.isfinite(table).all(-1), table[..., 2].clip(0, 1), 0)
-    return Poses(table[..., :2], confidence, points, tuple(str(place + 1) for place in range(table.shape[1])))
+    table = np.zeros((len(people), len(points), 3), np.float32)
+    for row, person in zip(table, people, strict=True):
+        row[columns[np.size(person.values) // 3]] = np.reshape(person.values, (-1, 3))
+    return [person._replace(values=row) for person, row in zip(people, table, strict=True)], points

@@ -6,8 +6,24 @@ import itertools
 import re
 import zipfile
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
+from actline.core.errors import ActlineError
+from actline.core.files import write_result
+from actline.core.tidy import Tidy
 from actline.formats.tables.sheets import FORMULA
+
+_MOST_WORKBOOK_ROWS = 1_048_575
+
+
+def write_table(path: Path, table: Tidy, *, overwrite: bool) -> None:
+    """Writes a table of results in the format that the name's suffix stands for."""
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".tsv", ".xlsx") or (suffix == ".xlsx" and len(table) > _MOST_WORKBOOK_ROWS):
+        raise ActlineError(
+            f"{path} cannot hold this table. End its name in .csv, .tsv or, up to a million rows, .xlsx."
+        )
+    write_result(path, table_bytes(table.header, table.rows(), suffix), overwrite=overwrite)
 
 
 def table_bytes(header: Sequence[str], rows: Iterable[Sequence[object]], suffix: str) -> bytes:

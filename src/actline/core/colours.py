@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from actline.core.timeline import BACKGROUND, UNLABELLED
+from actline.core.labels import BACKGROUND, UNLABELLED
 
 BACKGROUND_COLOUR = "#d5d9df"
 _UNLABELLED_COLOUR = "#5b626e"
