@@ -23,7 +23,7 @@ SMALL_RENDERS = {"per_class": 2, "seconds": 3, "fps": 10, "workers": 1}
 
 
 @pytest.fixture
-def workspace(tmp_path, monkeypatch, video_data, video_model, write_bvh):
+def workspace(tmp_path, monkeypatch, video_data, video_model, write_bvh, make_mice):
     """What the examples take for granted."""
     monkeypatch.chdir(tmp_path)
     of = SynthSettings.of
@@ -39,6 +39,12 @@ def workspace(tmp_path, monkeypatch, video_data, video_model, write_bvh):
     shutil.copytree(video_model, "model")
     shutil.copy("videos/labels.csv", "labels.csv")
     actline.write_annotations([actline.Timeline([actline.Segment(0, 1, "walk", "actions")], "a")], "session.eaf")
+    labels = Path("labels.csv").read_text()
+    (shutil.copytree(video_data, Path("falls")) / "labels.csv").write_text(
+        labels.replace("upright", "falling").replace("person", "half").replace(",C", ",B")
+    )
+    (shutil.copytree(video_data, Path("lunch")) / "labels.csv").write_text(f"{labels}\na,0.5,2.5,talk,A")
+    shutil.copytree(make_mice(Path("mice"), recordings=2, turns=4), "rats")
     Path("motions.csv").write_text(f"file,label,fps\n{write_bvh().name},walk,30\nwalk.bvh,run,90\n")
     actline.synthesise("motions.csv", "clips")
     shutil.copytree("clips", "test-clips")

@@ -25,7 +25,7 @@ def report(tmp_path, tabs):
 
 
 def test_shows_the_scores_confusions_and_time_spent(report):
-    assert report.locator(".figures dd").all_text_contents() == ["95.0", "100.0", "100.0", "100.0", "100.0"]
+    assert report.locator(".figures dd").all_text_contents()[:6] == ["95.0", *["100.0"] * 4, "91.1"]
     assert cells(report, "#classes tbody tr")[:2] == [
         ["sit", "1", "100.0", "75.0", "100.0"],
         ["walk", "2", "93.3", "100.0", "100.0"],

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -22,6 +23,7 @@ KINDS = {
     "broadcast.ts": {"start": 1400, "sound": "aac"},
     "old.avi": {"codec": "mpeg4", "sound": "pcm_s16le"},
     "uneven-old.mov": {"times": UNEVEN, "codec": "mpeg4", "rotation": 270},
+    "reordered.avi": {},
     "hevc.mp4": {"codec": "libx265"},
 }
 # The mean brightness of each quarter of the picture, once it is there.
@@ -82,3 +84,26 @@ def test_a_copy_keeps_the_sound(tmp_path, name):
 
 def test_a_plain_video_is_not_copied(tmp_path):
     assert playable(film(tmp_path / "plain.mp4")) == tmp_path / "plain.mp4"
+
+
+# The picture, 32 by 24, once it is there.
+PIXELS = (
+    SHOWN.replace("8, 8", "32, 24").split("  const quarters")[0] + "return [...pen.getImageData(0, 0, 32, 24).data]}"
+)
+
+
+@pytest.mark.parametrize("name", ["h264.avi", "vfr.mp4", "gop.mp4", "lowlight.mp4", "midgop.ts"])
+def test_the_burnt_in_number_is_that_of_the_frame_whose_time_is_shown(name, shared, tabs, tmp_path):
+    path = shared.parent / "cases" / "videos" / name
+    frames = list(VideoReader(path))
+    with serving(path, out=tmp_path / "review", port=0) as address:
+        tab = tabs(address)
+        expect(tab.locator("#veil")).to_be_hidden(timeout=30_000)
+        expect(tab.locator("#timeline")).to_be_visible()
+        small = np.stack([cv2.resize(image, (32, 24), interpolation=cv2.INTER_AREA)[..., 1] for _, image in frames])
+        for number in range(0, len(frames), step := max(1, len(frames) // 25) | 1):
+            # The picture comes a moment after the seek has ended.
+            looks = (np.reshape(tab.evaluate(PIXELS), (24, 32, 4))[..., 1] for _ in range(100))
+            assert number in (np.square(small - shown).sum((1, 2)).argmin() for shown in looks)
+            for _ in range(step):
+                tab.keyboard.press("ArrowRight")

@@ -36,14 +36,17 @@ def timelines(draw, name):
     for _ in range(draw(st.integers(0, 8))):
         start = draw(st.integers(0, 5000 * rate))
         end = start + draw(st.integers(shortest, 20 * rate))
-        sure = None if name in ("elan", "vtt") else draw(st.none() | st.integers(0, 1000).map(lambda n: n / 1000))
+        sure = (
+            None if name in ("elan", "vtt", "boris") else draw(st.none() | st.integers(0, 1000).map(lambda n: n / 1000))
+        )
         label, track, source = (draw(st.sampled_from(x)) for x in (LABELS, ["", "left hand", "<2>"], ["", "model"]))
-        segments.append(Segment(start / rate, end / rate, label, track, sure, source))
+        if name != "boris" or not any((s.label, s.track) == (label, track) for s in segments):
+            segments.append(Segment(start / rate, end / rate, label, track, sure, source))
     groups = {} if name in ("vtt", "label-studio") else {"subject": "007"}
     return Timeline(segments, draw(st.sampled_from(["", "S 1/a.b.mp4", "007"])), groups=groups)
 
 
-@pytest.mark.parametrize("name", sorted(set(WRITERS) - {"frames"}))
+@pytest.mark.parametrize("name", sorted(set(WRITERS) - {"frames", "frame-table"}))
 @given(data=st.data())
 def test_what_is_written_reads_back_the_same(tmp_path_factory, name, data):
     timeline = data.draw(timelines(name))
@@ -55,7 +58,7 @@ def test_what_is_written_reads_back_the_same(tmp_path_factory, name, data):
     assert paths[0].read_bytes() == paths[1].read_bytes()
 
 
-@pytest.mark.parametrize("name", sorted(set(WRITERS) - {"frames"}))
+@pytest.mark.parametrize("name", sorted(set(WRITERS) - {"frames", "frame-table"}))
 def test_subjects_are_kept_if_only_in_the_tracks_names(name, tmp_path):
     timeline = Timeline([Segment(0, 2, "sit", "posture", subject="ann"), Segment(0, 1, "eat", subject="bo")], "v")
     write_annotations(timeline, tmp_path / "a", name, fps=25)

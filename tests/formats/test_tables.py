@@ -147,7 +147,18 @@ def test_limits(read, tmp_path):
         read_annotations(tmp_path / "big.csv")
 
 
-@pytest.mark.parametrize(("label", "encoding"), [("ходьба", "cp1251"), ("走路", "gbk")])
-def test_another_alphabets_code_page_is_refused(read, label, encoding):
-    with pytest.raises(ActlineError, match="Save it as UTF-8"):
-        read(f"start,end,label\r\n0,1,{label}\r\n", encoding=encoding)
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [("ходьба", "cp1251"), ("走路", "gbk"), ("chůze", "cp1250"), ("mycie rąk", "cp1250"), ("baño", "cp1252")],
+)
+def test_a_code_page_is_recognised_and_named(read, label, encoding, caplog):
+    rows = "".join(f"{second},{second + 1},{label}\r\n" for second in range(20))
+    assert read(f"start,end,label\r\n{rows}", encoding=encoding)[0].labels == [label]
+    assert "--encoding" in caplog.text
+
+
+def test_the_encoding_can_be_given(tmp_path):
+    (path := tmp_path / "a.csv").write_bytes("start,end,label\n0,1,à table\n".encode("mac-roman"))
+    assert read_annotations(path, encoding="mac-roman")[0].labels == ["à table"]
+    with pytest.raises(ActlineError, match="not text in utf-8"):
+        read_annotations(path, encoding="utf-8")

@@ -30,7 +30,7 @@ def pair(shared, tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(shared, tmp_path_factory):
     folder, rows = tmp_path_factory.mktemp("alone"), ["video,start,end,label"]
-    for who, action in itertools.product(["ido", "ira", "denis"], ["wave1", "jack"]):
+    for who, action in itertools.product(["ido", "lena", "denis"], ["wave1", "jack"]):
         write_video(folder / f"{who}_{action}.mp4", images := frames_of(shared, f"{action}/{who}_{action}"), 25)
         rows.append(f"{who}_{action},0,{len(images) / 25},{action}")
     (folder / "labels.csv").write_text("\n".join(rows))

@@ -1,5 +1,4 @@
 import json
-import shutil
 import time
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -38,11 +37,6 @@ def trained(address):
     return job
 
 
-@pytest.fixture
-def videos(tmp_path, video_data):
-    return shutil.copytree(video_data, tmp_path / "videos")
-
-
 def test_answers_only_its_own_page_on_loopback(videos):
     with serving(videos, port=0) as address:
         assert urlsplit(address).hostname == "127.0.0.1"
@@ -77,9 +71,9 @@ def test_tracks_overlaps_points_and_groups_survive_and_the_original_is_untouched
     rows = ["0,2,walk,body", "1,2.5,read,body", "1.25,1.25,cough,voice", "0.5,1,=talk,voice"]
     original = "video,start,end,label,track,person\n" + "".join(f"a,{row},P1\n" for row in rows)
     (videos / "labels.csv").write_text(original)
-    with serving(videos, port=0) as address:
+    with serving(videos, port=0, epochs=1, encoder="motion") as address:
         assert relabel(address, "a", "run")[0] == 200
-        assert "'run' and 'read' overlap at 0:01" in trained(address)["text"]
+        assert trained(address)["state"] == "done"
     assert (videos / "labels.csv").read_text() == original
     assert run("convert", tmp_path / "videos-review" / "labels", tmp_path / "out.csv")[0] == 0
     (timeline,) = read_annotations(tmp_path / "out.csv")
@@ -111,10 +105,12 @@ def test_suggestions_are_never_learned_and_the_first_model_is_kept(videos, video
                 time.sleep(0.05)
         assert {(s["source"]) for s in segments(address, "a")} == {"model"}
         assert "nothing to learn" in trained(address)["text"]
-        call(address, "api/timeline?video=a", "POST", {"add": [{"start": 0, "end": 1, "label": "mine"}]})
-        assert "no example of background, sideways, upright" in trained(address)["text"]
+        first = segments(address, "a")[0]
+        mine = first | {"label": "mine", "source": "", "confidence": None}
+        call(address, "api/timeline?video=a", "POST", {"remove": [first], "add": [mine]})
+        assert trained(address)["state"] == "done"
     retrained = actline.load(tmp_path / "videos-review" / "models" / "retrained-1")
-    assert (retrained.labels, retrained.settings.levels) == (["mine"], 3)
+    assert (retrained.labels, retrained.settings.levels) == (["background", "sideways", "upright", "mine"], 3)
     assert {path: path.read_bytes() for path in video_model.iterdir()} == before
     with serving(videos, model=video_model, port=0) as address:
         assert call(address, "api/status")[1]["model"] == "retrained-1"

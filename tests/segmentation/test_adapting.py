@@ -26,6 +26,12 @@ def test_a_routine_is_kept_and_blended_and_any_other_order_is_cut_up():
     assert (free.cuts, free.blend) == pytest.approx((0.05, 0.01), abs=0.005)
 
 
+def test_plenty_of_labels_are_spoiled_less():
+    few, plenty = (adapted(Recipe(), [Lengths(ANY_ORDER * times, HEAD)]) for times in (1, 8))
+    assert (few.drift, few.feature_dropout) == (0.45, 0.25)
+    assert (plenty.drift, plenty.feature_dropout, plenty.cuts) == (0.1, 0.1, 0.002)
+
+
 def test_what_the_user_chose_stays():
     recipe = adapted(Recipe(stride=7, blend=0), [Lengths(ROUTINE, HEAD)])
     assert (recipe.stride, recipe.blend, recipe.cuts) == (7, 0, 0.002)

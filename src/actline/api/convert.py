@@ -43,7 +43,8 @@ def convert(source: PathLike, out: PathLike, **settings: Unpack[ConvertKeywords]
         contents = [(root / (_safe(t.video or Path(source).stem) + writer.suffix), [t]) for t in timelines]
     if len({str(path).casefold() for path, _ in contents}) < len(contents):
         raise ActlineError(f"Two videos in {source} would get the same file name. Rename one, or write one CSV file.")
-    files = [plan_file(members, path, writer, options.output.fps) for path, members in contents]
+    actions = {(s.subject, s.track, s.label): s for timeline in timelines for s in timeline}.values()
+    files = [plan_file(members, path, writer, options.output.fps, actions) for path, members in contents]
     for file in files:
         file.check(overwrite=options.output.replacing.overwrite)
     if all(file.path.exists() for file in files) and not options.output.replacing.overwrite:

@@ -29,7 +29,7 @@ from actline.training.options import DeviceOptions
 
 
 class ExtractOptions(Settings):
-    encoding: EncoderOptions
+    features: EncoderOptions
     fps: float | None = Field(None, gt=0)
     """Frames a second, for frame numbers and for pose and feature files."""
     skeleton: SkeletonOptions
@@ -53,7 +53,7 @@ def extract(
     paths = list(videos.values())
     skeleton, fps = None, None
     are_poses = any(not is_video(path) and is_pose_file(path) for path in paths)
-    if are_poses or (reads_poses(options.encoding.encoder) and (options.skeleton.given() or need_own_skeleton(paths))):
+    if are_poses or (reads_poses(options.features.encoder) and (options.skeleton.given() or need_own_skeleton(paths))):
         skeleton = find_skeleton(paths, options.fps, options.skeleton)
         fps = read_posed(paths[0], options.fps).rate
     jobs = {name: (video, Path(out, f"{name}.npy").resolve()) for name, video in videos.items()}
@@ -72,7 +72,7 @@ class _Extractor:
     @cached_property
     def views(self) -> Views:
         try:
-            encoding = self.options.encoding
+            encoding = self.options.features
             return load_views(encoding.encoder, encoding.rate, self.options.where.device, self.skeleton, self.fps)
         except ActlineError as error:
             raise Hopeless(str(error)) from error

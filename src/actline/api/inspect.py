@@ -7,9 +7,9 @@ from typing import Any, Unpack
 
 from actline.core.errors import ActlineError
 from actline.core.exclusion import exclusive_sets
-from actline.core.files import PathLike, find_files
+from actline.core.files import PathLike
 from actline.core.keywords import DataKeywords
-from actline.core.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES, is_video
+from actline.core.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES, is_video, recordings_in
 from actline.core.settings import takes
 from actline.core.timeline import Segment, Timeline
 from actline.data.clips import ClipOptions, open_clips
@@ -18,9 +18,10 @@ from actline.data.labels import find_labels, mark_predictions
 from actline.data.options import DataOptions
 from actline.formats import read_annotations
 from actline.formats.arrays import open_array, read_facts
+from actline.formats.explaining import explaining
 from actline.formats.poses import read_poses
 from actline.formats.poses.finding import is_pose_file, pose_files
-from actline.formats.tables.columns import COLUMNS
+from actline.formats.tables.columns import COLUMNS, is_time
 from actline.formats.tables.reading import read_table
 from actline.report.summary import time_spent
 from actline.training.card import CARD, CHECKPOINTS, read_card
@@ -39,16 +40,25 @@ def inspect(path: PathLike, **settings: Unpack[DataKeywords]) -> dict[str, Any]:
         raise ActlineError(f"{path} does not exist.")
     if (path / CARD).exists() or (path / CHECKPOINTS).exists():
         return read_card(path)
+    with explaining() as readings:
+        facts = _describe(path, options)
+    read = [reading for reading in readings if "format" in reading]
+    return facts | ({"read_as": read[0]} if read else {}) | ({"files_read": len(read)} if read[1:] else {})
+
+
+def _describe(path: Path, options: DataOptions) -> dict[str, Any]:
     source = options.labels or find_labels(path)
     if not is_video(path) and is_pose_file(path):
         return _poses(path)
     if path.is_dir() and (
-        recordings := find_files(path, VIDEO_SUFFIXES | FEATURE_SUFFIXES) or list(pose_files(path).values())
+        recordings := recordings_in(path, VIDEO_SUFFIXES | FEATURE_SUFFIXES) or list(pose_files(path).values())
     ):
         if source is None:
-            return {"kind": "unlabelled data", "videos": len(recordings)}
-        return _clips(path, source) if _has_no_times(source) else _data(path, options)
-    if path.suffix.lower() in VIDEO_SUFFIXES:
+            has_classes = all(is_video(own) and own.parent != path for own in recordings)
+            has_classes &= len({own.parent for own in recordings}) > 1
+            return _clips(path, None) if has_classes else {"kind": "unlabelled data", "videos": len(recordings)}
+        return _clips(path, source) if _is_about_clips(source, options) else _data(path, options)
+    if is_video(path):
         from actline.video import probe
 
         return {"kind": "video", **asdict(probe(path))}
@@ -81,22 +91,25 @@ def _poses(path: Path) -> dict[str, Any]:
     }
 
 
-def _has_no_times(labels: Path) -> bool:
-    """Says whether labels are a table that gives one action for each whole clip."""
+def _is_about_clips(labels: Path, options: DataOptions) -> bool:
+    """Says whether labels are a table that gives one action for each whole clip, and no time of any kind."""
     try:
-        rows = read_table(labels, COLUMNS, ["video", "label"]) if labels.suffix.lower() == ".csv" else []
+        rows = read_table(labels, COLUMNS, ["video", "label"], options.reading.encoding) if labels.is_file() else []
     except ActlineError:
         return False
-    return bool(rows) and not any(row["start"] or row["end"] for row in rows)
+    is_timed = any(row[name] for row in rows for name in row if name != "duration" and is_time(name))
+    return bool(rows) and not is_timed
 
 
-def _clips(path: Path, labels: Path) -> dict[str, Any]:
+def _clips(path: Path, labels: Path | None) -> dict[str, Any]:
+    """Without a table, the folders are the classes."""
     clips = open_clips(path, ClipOptions(labels=labels)).recordings.values()
     return {"kind": "clips", "videos": len(clips), "labels": dict(sorted(Counter(c.label for c in clips).items()))}
 
 
 def _data(path: Path, options: DataOptions) -> dict[str, Any]:
     dataset = open_dataset(path, options)
+    dataset.split(options.split)
     truths = [recording.truth for recording in dataset.recordings.values()]
     sets = exclusive_sets(truths, dataset.fps)
     return {

@@ -1,7 +1,7 @@
 """Videos, features and live sources to timelines."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +31,7 @@ from actline.pose.people import Followed, follow_everybody
 from actline.report import write_report, write_timeline_png
 from actline.report.page import ReportOptions
 from actline.report.summary import summary_table
+from actline.segmentation.heads import EACH, Head
 from actline.segmentation.inputs import Inputs
 from actline.segmentation.tuning import Tuning
 from actline.training.card import read_card
@@ -159,7 +160,14 @@ def predict_live(
     for segment in Monitor(segmenter, options.tuning).watch(str(source), options.reconnect):
         if path:
             kept.append(segment)
-            _write(Timeline(kept, name), path, writer, options.output.fps or segmenter.rate, overwrite=True)
+            _write(
+                Timeline(kept, name),
+                path,
+                writer,
+                options.output.fps or segmenter.rate,
+                segmenter.heads,
+                overwrite=True,
+            )
         yield segment
 
 
@@ -181,11 +189,17 @@ def _followed(source: Path, options: PredictOptions) -> list[Followed]:
     return follow_everybody(source) if options.people == "all" else []
 
 
-def _write(timeline: Timeline, path: Path, writer: Format, fps: float | None, *, overwrite: bool) -> None:
+def _write(
+    timeline: Timeline, path: Path, writer: Format, fps: float | None, heads: Sequence[Head], *, overwrite: bool
+) -> None:
     """Writes a prediction, leaving alone a file that somebody may have corrected."""
     if writer.sparse:  # but an empty file would say that a person saw nothing happen
         timeline = timeline.where(lambda segment: segment.label != BACKGROUND) or timeline
-    file = plan_file(timeline, path, writer, fps)
+    owners = {head.subject: timeline.subjects if head.subject == EACH else [head.subject] for head in heads}
+    actions = (
+        Segment(0, 0, label, h.track, subject=who) for h in heads for who in owners[h.subject] for label in h.labels
+    )
+    file = plan_file(timeline, path, writer, fps, actions)
     file.check(overwrite=overwrite)
     file.write(named=False)
 
@@ -244,7 +258,7 @@ class _Predictor:
             replace(timeline, video=source.as_posix()) if has_pictures and self.writer.module == "elan" else timeline
         )
         path = self.out / f"{name}{self.writer.suffix}"
-        _write(linked, path, self.writer, fps, overwrite=options.output.replacing.overwrite)
+        _write(linked, path, self.writer, fps, self.segmenter.heads, overwrite=options.output.replacing.overwrite)
         if options.png:
             refuse_foreign(picture := self.out / f"{name}.png")
             write_timeline_png(picture, timeline, self.truths.get(name), labels=self.labels)

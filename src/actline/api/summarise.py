@@ -41,7 +41,7 @@ def summarise(timelines: Timelines, out: PathLike | None = None, **settings: Unp
     options = SummariseOptions.of(settings)
     options.reporting.check()
     read = read_timelines(timelines, options.timelines)
-    read = with_groups(read, options.groups) if options.groups else read
+    read = with_groups(read, options.groups, options.timelines.reading.encoding) if options.groups else read
     summary = summarise_timelines(read, options.by, options.bin)
     for path, table in ((out, summary.table), (options.transitions, summary.transitions)):
         if path is not None:

@@ -30,6 +30,7 @@ from actline.metrics import Comparison
 from actline.report.page import ReportOptions, is_report
 from actline.report.segmentation import write_comparison
 from actline.segmentation.settings import TrainingOptions
+from actline.training.card import read_card
 from actline.training.options import is_cpu
 
 if TYPE_CHECKING:
@@ -210,10 +211,11 @@ def train_fold(fold: Fold, options: TrainingOptions, *, reported: bool = True, t
 
 
 def _open(data: PathLike, options: TrainingOptions) -> Dataset:
-    encoder = options.encoding.encoder
-    dataset = open_dataset(data, options.data, with_poses=reads_poses(encoder))
+    encoder = options.features.encoder
+    with_poses = bool(read_card(options.from_, "segmenter").get("skeleton")) if options.from_ else reads_poses(encoder)
+    dataset = open_dataset(data, options.data, with_poses=with_poses)
     first = next(iter(dataset.recordings.values())).path
-    if encoder is None and is_video(first) and (poses := find_poses(first)):
+    if encoder is None and not options.from_ and is_video(first) and (poses := find_poses(first)):
         log.info(
             "Learning from the videos. To learn from their pose files, such as %s, pass --encoder pose.", poses.name
         )

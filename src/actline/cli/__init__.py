@@ -1,5 +1,6 @@
 """The command line: parse, call the Python API, print."""
 
+import gc
 import io
 import logging
 import sys
@@ -11,6 +12,8 @@ import actline
 from actline.core.errors import ActlineError
 
 # A command's module is imported only when it runs, which keeps `--help` quick.
+# At Python's 700, collecting garbage takes a third of the time that a million segments are read in.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _COMMANDS = {
     "demo": ("demo:demo", "Draw videos, train on some and segment the rest."),
     "train": ("segmenters:train", "Train a segmenter on labelled videos, poses or features."),
@@ -46,6 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command. A user's mistake ends in a message and a non-zero status, never a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label that the terminal cannot show is no reason to fail
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     log = logging.getLogger("actline")
     log.setLevel(logging.INFO)
     log.addHandler(handler := _Notices())

@@ -15,7 +15,7 @@ Json = Annotated[bool, Parameter(name="--json", negative=(), show_default=False,
 # These stand first, beside a command's own arguments. The others are grouped by the class that defines them.
 _EVERYDAY = {
     *("labels", "group", "split", "unlabelled", "track", "fps", "encoder", "model", "preset", "modalities"),
-    *("people", "epochs", "seed", "device", "format", "report", "resume", "overwrite", "config"),
+    *("people", "from_", "epochs", "seed", "device", "format", "report", "resume", "overwrite", "config"),
 }
 # These take one value each time, so that an argument can follow them.
 _REPEATED = {"background", "by", "label", "rename", "sensitivity", "shortest_bout", "shortest_gap"}

@@ -16,6 +16,9 @@ def inspect(path: Path, /, *, as_json: Json = False, **flags: Any) -> None:
         print_json(facts)
         return
     for name, value in facts.items():
+        if name == "read_as":
+            first = "".join(f"\n    {_plain(segment)}" for segment in value["first"])
+            value = value | {"first": first}
         if isinstance(value, Mapping) and value:
             print(f"{name}:", *(f"  {key}: {_plain(item)}" for key, item in value.items()), sep="\n")
         else:

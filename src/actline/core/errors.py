@@ -14,6 +14,10 @@ class Hopeless(ActlineError):
     """A fault that every other job would meet too, so that there is no use in going on to the next."""
 
 
+class TooNew(ActlineError):
+    """Something was stored by a later release."""
+
+
 class Problems(ActlineError):
     """Several faults found by one check, so that they can all be fixed in one go."""
 
@@ -55,4 +59,4 @@ def require(module: str, extra: str) -> ModuleType:
 def check_version(source: object, found: int, newest: int) -> None:
     """Refuses something that a later release has stored."""
     if found > newest:
-        raise ActlineError(f"{source} is in format version {found}, from a newer actline. Upgrade actline.")
+        raise TooNew(f"{source} is in format version {found}, from a newer actline. Upgrade actline.")

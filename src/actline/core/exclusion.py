@@ -23,6 +23,17 @@ def exclusive_sets(timelines: Iterable[Timeline], fps: float | None = None) -> l
 
     An action that fits several sets joins the one whose actions it most often follows or precedes.
     """
+    tracks = _relations(timelines, fps)
+    return [LabelSet(track, labels) for track in sorted(tracks) for labels in tracks[track].sets()]
+
+
+def overlapping_labels(timelines: Iterable[Timeline], fps: float | None = None) -> set[tuple[str, str, str]]:
+    """Returns a track and two of its labels, either way round, for each pair that overlaps by more than a slip."""
+    tracks = _relations(timelines, fps).items()
+    return {(track, one, other) for track, own in tracks for one, others in own.overlapping.items() for other in others}
+
+
+def _relations(timelines: Iterable[Timeline], fps: float | None) -> dict[str, "_Relations"]:
     tracks: dict[str, _Relations] = defaultdict(_Relations)
     for timeline in timelines:
         slip = _SLIP_FRAMES if timeline.unit == "frames" else max(_SLIP_S, _SLIP_FRAMES / (fps or math.inf))
@@ -31,13 +42,13 @@ def exclusive_sets(timelines: Iterable[Timeline], fps: float | None = None) -> l
             lanes[segment.subject, segment.track].append(segment)
         for (_, track), segments in lanes.items():
             tracks[track].add(segments, slip)
-    return [LabelSet(track, labels) for track in sorted(tracks) for labels in tracks[track].sets()]
+    return tracks
 
 
 class _Relations:
     def __init__(self) -> None:
         self._time: dict[str, float] = defaultdict(float)
-        self._overlapping: dict[str, set[str]] = defaultdict(set)
+        self.overlapping: dict[str, set[str]] = defaultdict(set)
         self._touching: dict[str, Counter[str]] = defaultdict(Counter)
 
     def add(self, segments: Sequence[Segment], slip: float) -> None:
@@ -49,8 +60,8 @@ class _Relations:
             ends = {other: end for other, end in ends.items() if end >= segment.start - slip}
             for other, end in ends.items():
                 if other != label and min(end, segment.end) - segment.start > slip:
-                    self._overlapping[label].add(other)
-                    self._overlapping[other].add(label)
+                    self.overlapping[label].add(other)
+                    self.overlapping[other].add(label)
                 elif end <= segment.start + slip:
                     self._touching[label][other] += 1
                     self._touching[other][label] += 1
@@ -58,8 +69,8 @@ class _Relations:
 
     def sets(self) -> list[list[str]]:
         sets: list[list[str]] = []
-        for label in sorted(self._time, key=lambda label: (-len(self._overlapping[label]), -self._time[label], label)):
-            fitting = [labels for labels in sets if self._overlapping[label].isdisjoint(labels)]
+        for label in sorted(self._time, key=lambda label: (-len(self.overlapping[label]), -self._time[label], label)):
+            fitting = [labels for labels in sets if self.overlapping[label].isdisjoint(labels)]
             if fitting:
                 max(fitting, key=lambda labels: (self._touches(label, labels), self._time_of(labels))).append(label)
             else:

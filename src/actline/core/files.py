@@ -112,12 +112,12 @@ def refuse_foreign(path: Path, is_ours: Callable[[Path], object] = is_signed) ->
         )
 
 
-def keep_copy(path: Path) -> None:
+def keep_copy(path: Path, reason: str = "") -> None:
     """Copies a file that is about to be replaced, and may hold a person's work, to a free name that ends in `.bak`."""
     names = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
     copy = next(name for name in names if not name.exists())
     write_bytes(copy, path.read_bytes())
-    log.warning("%s may hold somebody's work, which is kept as %s.", path, copy.name)
+    log.warning("%s, and is kept as %s.", reason or f"{path} may hold somebody's work", copy.name)
 
 
 def find_files(folder: Path, suffixes: Iterable[str] | None = None) -> list[Path]:

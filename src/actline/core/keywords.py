@@ -12,15 +12,22 @@ class ReadKeywords(TypedDict, total=False):
     last_frame: Literal["included", "excluded"] | None
     track: str | None
     label_column: str | None
+    video_column: str | None
+    modifiers: bool
+    encoding: str | None
     labels_format: (
         Literal[
             "boris-export",
             "elan-tab",
+            "datavyu",
+            "via",
             "audacity",
             "table",
             "csv",
             "tsv",
             "xlsx",
+            "event-log",
+            "frame-table",
             "json",
             "frames",
             "elan",
@@ -28,8 +35,12 @@ class ReadKeywords(TypedDict, total=False):
             "srt",
             "boris",
             "label-studio",
+            "via-project",
             "activitynet",
             "cvat",
+            "bento",
+            "textgrid",
+            "datavyu-project",
         ]
         | None
     )
@@ -115,8 +126,8 @@ class RecipeKeywords(TypedDict, total=False):
     stretch: float
     cuts: float | None
     blend: float | None
-    drift: float
-    feature_dropout: float
+    drift: float | None
+    feature_dropout: float | None
     wide_dropout: float
     held_out: float
     switch_cost: float
@@ -125,6 +136,8 @@ class RecipeKeywords(TypedDict, total=False):
 
 
 class TrainingKeywords(DataKeywords, EncoderKeywords, RunKeywords, RecipeKeywords, total=False):
+    from_: PathLike | None
+    rename: str | Sequence[str] | Mapping[str, str | float]
     device: str
 
 
@@ -161,6 +174,7 @@ class EvaluateKeywords(DataKeywords, ScoringKeywords, ReportKeywords, total=Fals
 
 class ClipKeywords(TypedDict, total=False):
     labels: PathLike | None
+    encoding: str | None
     only: str | Sequence[str]
     correspondences: PathLike | None
 
@@ -209,7 +223,7 @@ class PreviewKeywords(FramingKeywords, total=False):
     overwrite: bool
 
 
-class RetrainKeywords(EncoderKeywords, total=False):
+class RetrainKeywords(EncoderKeywords, SkeletonKeywords, total=False):
     epochs: int | None
     device: str
 
@@ -218,6 +232,7 @@ class ReviewKeywords(ReadKeywords, RetrainKeywords, total=False):
     port: int | None
     browser: bool
     overlaps: Literal["later", "shorter", "combine"] | None
+    people: Literal["main", "all"]
     unlabelled: Literal["background", "ignore"] | None
 
 
@@ -293,6 +308,7 @@ class SynthKeywords(TypedDict, total=False):
     mirror: bool
     seed: int
     joints: PathLike | None
+    encoding: str | None
     workers: int | None
     overwrite: bool
 

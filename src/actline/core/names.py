@@ -1,11 +1,14 @@
 """What videos are called: the path without the extension, or any end of it that is unique."""
 
+import itertools
+import mimetypes
 import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from contextlib import suppress
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 
 from actline.core.errors import ActlineError
@@ -14,19 +17,44 @@ from actline.core.labels import BACKGROUND, UNLABELLED
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"}
-    | {".ogv", ".ts", ".webm", ".wmv"}
+    | {".ogv", ".ts", ".webm", ".wmv", ".264", ".265", ".3g2", ".divx", ".dv", ".f4v", ".h264", ".h265", ".hevc"}
+    | {".m2t", ".m2v", ".mjpeg", ".mjpg", ".mod", ".qt", ".rm", ".rmvb", ".tod", ".vob", ".y4m"}
 )
 FEATURE_SUFFIXES = frozenset({".npy"})
 OVERLAY_SUFFIX = ".actions.mp4"  # our own output, which is never taken for a recording
 _KNOWN_SUFFIXES = VIDEO_SUFFIXES | FEATURE_SUFFIXES | {".txt"}
+# Not worth asking FFmpeg about: data, models, and the small copies that cameras keep beside their videos.
+_NO_VIDEOS = re.compile(
+    r"\.(npy|npz|csv|tsv|txt|json|xml|xlsx|eaf|boris|annot|textgrid|opf|h5|hdf5|slp|pickle|pkl|safetensors|bundle|md|"
+    r"toml|yaml|bvh|amc|predicted|bak|lrv|lrf|thm|ifo|bup|gz|zip)?$"
+)
+# FFmpeg also opens pictures, text and lists of other files.
+_NO_FILMS = re.compile("image|_pipe|tty|bin|idf|adf|concat|hls|dash")
 _ADDED_BY_TOOLS = re.compile(
     r"(DLC|DeepCut)_[^/]*$|[^/]*\.\d{3}_(?=[^/]*\.analysis\.)|(\.analysis|\.predictions)?\.(csv|h5|hdf5|slp|json)$"
 )
+_SUFFIX = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{2,3}$")
 _RESERVED = {BACKGROUND: BACKGROUND, UNLABELLED: UNLABELLED, "unlabeled": UNLABELLED}
 
 
 def is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
+    """Goes by the suffix or, where that says nothing, by whether FFmpeg finds moving pictures in the file."""
+    suffix = path.suffix.lower()
+    if suffix in VIDEO_SUFFIXES:
+        return True
+    kind = mimetypes.guess_type(f"a{suffix}")[0] or "video"
+    may_be = suffix and not _NO_VIDEOS.fullmatch(suffix) and not kind.startswith(("image", "text", "audio"))
+    return bool(may_be) and path.is_file() and _has_moving_pictures(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=4096)
+def _has_moving_pictures(path: Path, version: int) -> bool:
+    import av
+
+    with suppress(av.FFmpegError, ValueError), av.open(f"file:{path}", options={"protocol_whitelist": "file"}) as file:
+        if file.streams.video and not _NO_FILMS.search(file.format.name):
+            return len(list(itertools.islice(file.decode(video=0), 2))) == 2
+    return False
 
 
 def video_name(text: str) -> str:
@@ -68,6 +96,8 @@ class NameIndex:
             raise ActlineError(f"'{text}' could be any of {listing(best)}. Write its folder too.")
         if not best and posed_video(name) not in (name, ""):
             return self.find(posed_video(name))
+        if not best and _SUFFIX.search(name) and (stem := _SUFFIX.sub("", name)) in self._names:
+            return stem
         return best[0] if best else None
 
 
@@ -96,7 +126,10 @@ def named_files(folder: Path, suffixes: Iterable[str]) -> dict[str, Path]:
 def named_inputs(inputs: PathLike | Iterable[PathLike], suffixes: Iterable[str]) -> dict[str, Path]:
     """Expands files and folders, and names them for output: by stem, or with their folders if stems repeat."""
     suffixes = sorted(suffixes)
-    paths = expanded(inputs, partial(recordings_in, suffixes=suffixes), f"file ending in {', '.join(suffixes)}")
+    kind = " and no ".join(
+        ["video"] * (".mp4" in suffixes) + [f"{s} file" for s in suffixes if s not in VIDEO_SUFFIXES]
+    )
+    paths = expanded(inputs, partial(recordings_in, suffixes=suffixes), kind)
     return named_for_output({path: path.with_suffix("") for path in paths})
 
 
@@ -125,7 +158,11 @@ def named_for_output(stems: Mapping[Path, Path]) -> dict[str, Path]:
 
 
 def recordings_in(folder: Path, suffixes: Iterable[str]) -> list[Path]:
-    return [path for path in find_files(folder, suffixes) if not path.name.endswith(OVERLAY_SUFFIX)]
+    """With the `VIDEO_SUFFIXES` among `suffixes`, videos of any other suffix count too."""
+    wanted = set(suffixes)
+    has_videos = wanted >= VIDEO_SUFFIXES
+    found = (path for path in find_files(folder) if path.suffix.lower() in wanted or (has_videos and is_video(path)))
+    return [path for path in found if not path.name.endswith(OVERLAY_SUFFIX)]
 
 
 def _unique(names: Sequence[str], paths: Sequence[Path]) -> dict[str, Path]:

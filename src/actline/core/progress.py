@@ -66,12 +66,13 @@ def with_progress(items: Iterable[T], description: str, total: float | None) -> 
 
 def _log_lines() -> Listener:
     started = printed = time.monotonic()
+    shown = 0.0
 
     def report(description: str, done: float, total: float | None) -> None:
-        nonlocal printed
+        nonlocal printed, shown
         now = time.monotonic()
-        if now - printed >= _LOG_EVERY_S and total and done:
-            printed = now
+        if now - printed >= _LOG_EVERY_S and total and done > shown:
+            printed, shown = now, done
             left = timedelta(seconds=round((now - started) * max(total - done, 0) / done))
             console.print(f"{description}: {min(done / total, 1):.0%}, {left} left")
 

@@ -155,4 +155,4 @@ def read_config(path: PathLike | None) -> dict[str, Any]:
         values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise ActlineError(f"{path} is not valid TOML: {error}") from error
-    return {key.replace("-", "_"): value for key, value in values.items()}
+    return {key.replace("-", "_") + "_" * (key == "from"): value for key, value in values.items()}

@@ -35,6 +35,7 @@ class Segment:
         source: `MODEL_SOURCE` for a prediction that nobody has accepted, else "".
         origin: Where it was read, such as "labels.csv:12", for messages. Not compared.
         subject: Who acts; "" where that is not said.
+        notes: Whatever else its file says of it, as pairs of a column and its text. Not compared.
     """
 
     start: float
@@ -45,6 +46,7 @@ class Segment:
     source: str = ""
     origin: str = field(default="", compare=False, repr=False)
     subject: str = ""
+    notes: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not 0 <= self.start <= self.end < math.inf:
@@ -213,6 +215,14 @@ class Timeline(Sequence[Segment]):
             times = [segment.start, *edges[first:last], segment.end][first % 2 :]
             parts += [replace(segment, start=a, end=b) for a, b in zip(times[::2], times[1::2], strict=False) if a < b]
         return self.having(parts)
+
+    def within(self, spans: Iterable[Segment]) -> "Timeline":
+        """Returns the parts of the segments that spans of the same subject and track cover."""
+        spans = list(spans)
+        outside = self.having(
+            Segment(0, self.extent, "", track, subject=who) for who, track in {(s.subject, s.track) for s in self}
+        )
+        return self.subtract(outside.subtract(spans))
 
     def gaps(self, track: str = "") -> "Timeline":
         """Returns the time of the extent that no segment on a track covers, as background."""

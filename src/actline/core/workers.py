@@ -1,5 +1,6 @@
 """The one pool: independent jobs on this machine, a Ray cluster or a job array, going on past those that fail."""
 
+import itertools
 import logging
 import os
 import re
@@ -7,6 +8,7 @@ import sys
 import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
 from logging.handlers import BufferingHandler
@@ -17,13 +19,14 @@ from pydantic import Field, field_validator
 
 from actline.core.errors import ActlineError, Hopeless, noting, raise_any, require
 from actline.core.names import listing
-from actline.core.progress import listening, with_progress
+from actline.core.progress import Advance, listening, progress
 from actline.core.settings import Settings
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Sharing = Literal["threads", "processes"]
 
+_HEARTBEAT_S = 0.3
 _SHARED = ("ACTLINE_", "HF_")
 # In a worker: the work that it is doing, by its token.
 _kept: dict[str, Callable[[Any], Any]] = {}
@@ -84,22 +87,44 @@ def run_jobs(
     """
     workers = workers or Workers()
     jobs = workers.share(jobs)
+    in_processes = False
     if workers.ray:
         outcomes = _on_ray(_Remote(work), jobs, workers)
     elif sharing and len(jobs) > 1 and _cores(workers.workers) > 1:
-        sent = _Remote(work, Path.cwd(), dict(os.environ)) if sharing == "processes" else partial(_quietly, work)
+        in_processes = sharing == "processes"
+        sent = _Remote(work, Path.cwd(), dict(os.environ)) if in_processes else partial(_quietly, work)
         outcomes = side_by_side(sent, jobs.values(), sharing, workers.workers)
     else:
         outcomes = (_attempt(work, job) for job in jobs.values())
     problems: list[str] = []
-    for name, outcome in with_progress(zip(jobs, outcomes, strict=True), description, len(jobs)):
-        for record in outcome.notices:
-            logging.getLogger(record.name).log(record.levelno, "%s", record.getMessage())
-        with noting(problems):
-            if outcome.fault:
-                raise outcome.fault
-            yield name, outcome.result
+    with progress(description, len(jobs)) as advance:
+        for name, outcome in zip(jobs, _awaited(outcomes, advance) if in_processes else outcomes, strict=True):
+            for record in outcome.notices:
+                logging.getLogger(record.name).log(record.levelno, "%s", record.getMessage())
+            with noting(problems):
+                if outcome.fault:
+                    raise outcome.fault
+                yield name, outcome.result
+            advance(1)
     raise_any(problems)
+
+
+def _awaited(results: Iterator[Result], advance: Advance) -> Iterator[Result]:
+    """Keeps reporting progress while processes work, so that whoever listens can stop them."""
+    from joblib.externals.loky import get_reusable_executor
+
+    with ThreadPoolExecutor(1) as waiter:
+        while True:
+            following = waiter.submit(list, itertools.islice(results, 1))
+            try:
+                while not wait([following], _HEARTBEAT_S).done:
+                    advance(0)
+            except BaseException:
+                get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+                raise
+            if not following.result():
+                return
+            yield from following.result()
 
 
 def side_by_side(

@@ -37,6 +37,8 @@ class ClipOptions(Settings):
 
     labels: Path | None = None
     """A table with the columns video and label; by default DATA/labels.csv, or else the folders are the classes."""
+    encoding: str | None = None
+    """The text's encoding, such as cp1250. By default it is recognised from the content."""
     only: tuple[str, ...] = ()
     """COLUMN=A,B keeps the clips with one of these values, and COLUMN!=A,B the others. May be repeated."""
     correspondences: Path | None = None
@@ -57,7 +59,7 @@ def open_clips(data: PathLike, options: ClipOptions | None = None) -> Dataset:
     videos = {n: path for n, path in named_files(folder, VIDEO_SUFFIXES).items() if not n.startswith(f"{POSES}/")}
     renamed = adl.read_correspondences(options.correspondences) if options.correspondences else None
     if table:
-        clips = _from_table(table, folder, videos)
+        clips = _from_table(table, folder, videos, options.encoding)
     elif clips := _from_names(videos):
         renamed = adl.CORRESPONDENCES if renamed is None else renamed
     else:
@@ -107,10 +109,10 @@ def _truth(video: str, label: str, groups: Mapping[str, str], origin: str = "") 
     return Timeline([Segment(0, 1, composed, origin=origin or video)], video, 1, "clips", groups)
 
 
-def _from_table(table: Path, folder: Path, videos: Mapping[str, Path]) -> list[Recording]:
+def _from_table(table: Path, folder: Path, videos: Mapping[str, Path], encoding: str | None) -> list[Recording]:
     truths: dict[str, Timeline] = {}
     problems = []
-    for row in read_table(table, {name: COLUMNS[name] for name in ("video", "label")}, ["video", "label"]):
+    for row in read_table(table, {name: COLUMNS[name] for name in ("video", "label")}, ["video", "label"], encoding):
         groups = {name: cell for name, cell in row.items() if name not in ("video", "label")}
         if row["split"]:
             groups["split"] = _SPLITS.get(row["split"].lower(), row["split"])

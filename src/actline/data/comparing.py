@@ -34,7 +34,7 @@ def compare(truth: Annotations, predicted: Annotations, options: DataOptions, sc
         root = truth.parent if truth.name.lower() == "groundtruth" else truth
         source = options.labels or find_labels(truth) or truth
     timelines = read_labels(source, options.reading, problems) if isinstance(truth, Path) else list(truth)
-    classes = read_classes(root, on_track(timelines, options.reading.track, source), problems)
+    classes = read_classes(root, on_track(timelines, options.reading.track, source), options.reading.encoding, problems)
     with noting(problems):
         guesses = _predictions(predicted, options)
     raise_any(problems)

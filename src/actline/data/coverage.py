@@ -76,7 +76,9 @@ class _Coverage:
             return False
         varied = len(self.segments) >= _SEVERAL and len({s.label for s in self.segments}) > 1
         lasting = len(self.segments) > 1 or self.labelled >= _LONE_LABEL_S * self.second
-        return varied or (lasting and self.labelled >= self.end / 2)
+        # Two events with pauses around them don't show that somebody was labelling busily.
+        busy = 0.8 if len(self.segments) == 2 else 0.5
+        return varied or (lasting and self.labelled >= busy * self.end)
 
     def passed_over(self) -> list[tuple[float, float]]:
         """Returns the time after the last label, and the gaps that are far longer than the usual one."""

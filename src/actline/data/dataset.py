@@ -29,6 +29,8 @@ from actline.formats.reading import on_track
 
 log = logging.getLogger(__name__)
 
+Kind = Literal["videos", "poses", "features"]
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -89,7 +91,7 @@ def open_dataset(data: PathLike, options: DataOptions | None = None, *, with_pos
     on_chosen_track = on_track(timelines, options.reading.track, source)
     classes = None
     with noting(problems):
-        classes = read_classes(root, on_chosen_track, problems)
+        classes = read_classes(root, on_chosen_track, options.reading.encoding, problems)
     problems += spelling_problems(on_chosen_track) if classes is None else []
 
     found, strangers = match(timelines, files, source, problems)
@@ -101,7 +103,23 @@ def open_dataset(data: PathLike, options: DataOptions | None = None, *, with_pos
     truths = watched(found, files, all_watched=options.meaning.all_watched)
     if not truths:
         raise Problems(problems or [no_labels(source, timelines)])
+    dataset = dataset_of(root, files, kind, truths, options, problems, with_poses=with_poses)
+    if unlabelled := [name for name in files if name not in truths]:
+        log.warning("Left out %d videos that have no labels: %s. %s", len(unlabelled), listing(unlabelled), IF_WATCHED)
+    return replace(dataset, classes=classes, unlabelled=unlabelled)
 
+
+def dataset_of(
+    root: Path,
+    files: Mapping[str, Path],
+    kind: Kind,
+    truths: dict[str, Timeline],
+    options: DataOptions,
+    problems: list[str],
+    *,
+    with_poses: bool,
+) -> Dataset:
+    """Checks labels against the recordings of the same names, and raises with these faults and the earlier ones."""
     width, features_first = None, False
     skeleton = None
     labelled = [files[name] for name in truths]
@@ -121,19 +139,16 @@ def open_dataset(data: PathLike, options: DataOptions | None = None, *, with_pos
             recordings[name] = make(name, files[name], truths[name])
     problems += _mixed_sources(recordings) if kind == "features" else []
     with noting(problems):
-        truths |= _settled(recordings, options, source)
+        truths |= _settled(recordings, options, root)
     splits = find_splits(root, truths, options.group, problems)
     raise_any(problems)
-
-    if unlabelled := [name for name in files if name not in truths]:
-        log.warning("Left out %d videos that have no labels: %s. %s", len(unlabelled), listing(unlabelled), IF_WATCHED)
-    dataset = Dataset(root, recordings, splits, classes, unlabelled, width, features_first, skeleton)
+    dataset = Dataset(root, recordings, splits, width=width, features_first=features_first, skeleton=skeleton)
     for truth in learnable(list(truths.values()), options.meaning.overlaps, dataset.fps):
         recordings[truth.video] = replace(recordings[truth.video], truth=truth)
     return dataset
 
 
-def find_recordings(root: Path) -> tuple[dict[str, Path], Literal["videos", "poses", "features"]]:
+def find_recordings(root: Path) -> tuple[dict[str, Path], Kind]:
     """Returns the recordings by name, and their kind. A `features` folder comes first, then videos, then poses."""
     if not root.is_dir():
         raise ActlineError(f"{root} is not a folder. Give the folder that holds the videos, poses or features.")

@@ -15,6 +15,7 @@ from actline.formats.text import BadRows
 
 log = logging.getLogger(__name__)
 
+_SPELL_ALIKE = "Spell them alike or, if they are two actions, list all the labels in a mapping.txt."
 IF_WATCHED = "If one was watched and holds no event, give it a row labelled background, or pass --all-watched."
 
 
@@ -39,11 +40,13 @@ def read_labels(path: Path, options: ReadOptions, problems: list[str]) -> list[T
     return timelines
 
 
-def read_classes(root: Path, timelines: Iterable[Timeline], problems: list[str]) -> list[str] | None:
+def read_classes(
+    root: Path, timelines: Iterable[Timeline], encoding: str | None, problems: list[str]
+) -> list[str] | None:
     """Returns the classes of a data folder's `mapping.txt`, if it has one, and checks the labels against them."""
     if not (mapping := find_part(root, "mapping.txt")):
         return None
-    classes = read_mapping(mapping)
+    classes = read_mapping(mapping, encoding)
     for timeline in timelines:
         unknown = {s.label: s for s in reversed(timeline) if s.is_action and s.is_known and s.label not in classes}
         problems += [f"{s.origin}: '{s.label}' is not in {mapping}. Correct it, or add it." for s in unknown.values()]
@@ -72,7 +75,7 @@ def no_labels(source: Path, timelines: list[Timeline]) -> str:
     return f"{source} holds no labels of these recordings."
 
 
-def spelling_problems(timelines: list[Timeline]) -> Iterator[str]:
+def spelling_problems(timelines: list[Timeline], remedy: str = _SPELL_ALIKE) -> Iterator[str]:
     """Describes labels that differ only in letter case, width or a full stop, and would become classes of their own."""
     first: dict[str, Segment] = {}
     for label, segment in {
@@ -80,10 +83,7 @@ def spelling_problems(timelines: list[Timeline]) -> Iterator[str]:
     }.items():
         known = first.setdefault(spelling_key(label), segment)
         if known is not segment:
-            yield (
-                f"{known.origin} has '{known.label}' and {segment.origin} has '{label}'. Spell them alike or, if they "
-                "are two actions, list all the labels in a mapping.txt."
-            )
+            yield (f"{known.origin} has '{known.label}' and {segment.origin} has '{label}'. {remedy}")
 
 
 def is_slightly_off(frames: float, expected: float) -> bool:

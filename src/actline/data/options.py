@@ -1,7 +1,7 @@
 """What a user can say about labels and the data that they belong to."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -59,16 +59,7 @@ class ScoringOptions(Settings):
     """How many seconds a point event may be off; frames, where there is no rate."""
 
     def renamed(self, *sides: Sequence[Timeline]) -> list[list[Timeline]]:
-        names = {}
-        for entry in self.rename:
-            old, equals, new = entry.rpartition("=")
-            if equals and old and new:
-                names[old] = reserved_spelling(new)
-            elif Path(entry).is_file():
-                rows = read_table(entry, {"old": ["from", "label"], "new": ["to"]}, ["old", "new"])
-                names |= {row["old"]: reserved_spelling(row["new"] or BACKGROUND) for row in rows}
-            else:
-                raise ActlineError(f"--rename {entry}: write OLD=NEW, or give a table with the columns old and new.")
+        names = read_renamings(self.rename)
         used = {label for side in sides for timeline in side for label in timeline.labels}
         if unknown := sorted(names.keys() - used):
             log.warning("--rename: no segment is labelled %s.", listing(unknown))
@@ -76,3 +67,18 @@ class ScoringOptions(Settings):
             [t.having(replace(s, label=names.get(s.label, s.label)) for s in t) if names else t for t in side]
             for side in sides
         ]
+
+
+def read_renamings(entries: Iterable[str]) -> dict[str, str]:
+    """Returns the new name for each old one, from the values of `--rename`."""
+    names = {}
+    for entry in entries:
+        old, _, new = entry.rpartition("=")
+        if old and new:
+            names[old] = reserved_spelling(new)
+        elif Path(entry).is_file():
+            rows = read_table(entry, {"old": ["from", "label"], "new": ["to"]}, ["old", "new"])
+            names |= {row["old"]: reserved_spelling(row["new"] or BACKGROUND) for row in rows}
+        else:
+            raise ActlineError(f"--rename {entry}: write OLD=NEW, or give a table with the columns old and new.")
+    return names

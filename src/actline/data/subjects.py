@@ -1,7 +1,8 @@
 """Whose labels are whose: matching the subjects that labels name with the individuals of their recordings."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from actline.core.errors import ActlineError, raise_any
@@ -23,6 +24,8 @@ def with_subjects(truths: Mapping[str, Timeline], individuals: Mapping[str, Sequ
         raise_any(problems)
         return named
     cast = {name: {s.subject for s in truth if s.is_action} - {""} for name, truth in truths.items()}
+    if are_followed(subject for subjects in cast.values() for subject in subjects):
+        return dict(truths)
     if all(len(subjects) <= 1 for subjects in cast.values()):
         return {name: truth.changed(subject="") for name, truth in truths.items()}
     # Without poses, a model can learn only roles that recur, such as mother and child.
@@ -34,6 +37,12 @@ def with_subjects(truths: Mapping[str, Timeline], individuals: Mapping[str, Sequ
             "give pose files that name them."
         )
     return dict(truths)
+
+
+def are_followed(subjects: Iterable[str]) -> bool:
+    """Says whether subjects have the names that `--people all` gives, by which they can be found again."""
+    names = set(subjects)
+    return bool(names) and all(re.fullmatch(r"person \d+", name) for name in names)
 
 
 def _of_individuals(truth: Timeline, individuals: Sequence[str], problems: list[str]) -> Timeline:

@@ -59,10 +59,10 @@ def read_timelines(given: Timelines, options: TimelineOptions) -> list[Timeline]
     return timelines
 
 
-def with_groups(timelines: Sequence[Timeline], table: Path) -> list[Timeline]:
+def with_groups(timelines: Sequence[Timeline], table: Path, encoding: str | None) -> list[Timeline]:
     """Adds the columns of a table that have one value for each video. The table may be a labels.csv."""
     values: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for row in read_table(table, COLUMNS, ["video"]):
+    for row in read_table(table, COLUMNS, ["video"], encoding):
         for column, cell in row.items():
             if cell and column not in COLUMNS:
                 values[video_name(row["video"])][column].add(cell)

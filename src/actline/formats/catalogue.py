@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike
 
-Container = Literal["json", "xml", "cues", "lines", "sheets"]
+Container = Literal["json", "xml", "cues", "lines", "sheets", "text"]
 
 
 class Format(NamedTuple):
@@ -27,6 +27,7 @@ class Format(NamedTuple):
         subjects: Whether it keeps subjects apart from tracks.
         sparse: Whether a gap says "nothing here" better than a segment called background does.
         counts_frames: Whether it counts frames even where times are known.
+        by_frame: Whether it has a line for each frame, and so no room to mark a model's labels.
     """
 
     module: str
@@ -37,6 +38,7 @@ class Format(NamedTuple):
     subjects: bool = False
     sparse: bool = False
     counts_frames: bool = False
+    by_frame: bool = False
 
     @property
     def code(self) -> ModuleType:
@@ -46,20 +48,28 @@ class Format(NamedTuple):
 FORMATS = {
     "boris-export": Format("boris_export", "sheets"),
     "elan-tab": Format("elan_tab", "sheets"),
+    "datavyu": Format("datavyu", "sheets"),
+    "via": Format("via", "sheets"),
     "audacity": Format("headerless", "sheets"),
     "table": Format("segments", "sheets"),
     "csv": Format("segments", "sheets", ".csv", many=True, frames=True, subjects=True),
     "tsv": Format("segments", "sheets", ".tsv", many=True, frames=True, subjects=True),
     "xlsx": Format("segments", "sheets", ".xlsx", many=True, frames=True, subjects=True),
+    "event-log": Format("event_log", "sheets"),
+    "frame-table": Format("frame_table", "sheets", ".csv", frames=True, counts_frames=True, by_frame=True),
     "json": Format("native", "json", ".json", many=True, frames=True, subjects=True),
-    "frames": Format("frames", "lines", ".txt", frames=True, counts_frames=True),
+    "frames": Format("frames", "lines", ".txt", frames=True, counts_frames=True, by_frame=True),
     "elan": Format("elan", "xml", ".eaf", subjects=True, sparse=True),
     "vtt": Format("subtitles", "cues", ".vtt", sparse=True),
     "srt": Format("subtitles", "cues"),
-    "boris": Format("boris", "json"),
+    "boris": Format("boris_edits", "json", ".boris", many=True, subjects=True, sparse=True),
     "label-studio": Format("label_studio", "json", ".json", many=True, sparse=True, counts_frames=True),
+    "via-project": Format("via_project", "json"),
     "activitynet": Format("activitynet", "json"),
     "cvat": Format("cvat", "xml"),
+    "bento": Format("bento", "text"),
+    "textgrid": Format("praat", "text"),
+    "datavyu-project": Format("datavyu_project", "text"),
 }
 WRITERS = {name: format for name, format in FORMATS.items() if format.suffix}
 _OTHER_NAMES = {"eaf": "elan", "webvtt": "vtt", "labelstudio": "label-studio", "label_studio": "label-studio"}

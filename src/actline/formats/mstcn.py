@@ -17,11 +17,11 @@ def find_part(folder: Path, name: str) -> Path | None:
     return next((child for child in children if child.name.lower() == name.lower()), None)
 
 
-def read_mapping(path: Path) -> list[str]:
+def read_mapping(path: Path, encoding: str | None = None) -> list[str]:
     """Returns the labels of a file of `index label` lines, in the order of their indices."""
     labels: dict[int, str] = {}
     problems = []
-    for origin, line in _lines(path):
+    for origin, line in _lines(path, encoding):
         match = re.fullmatch(r"(\d+)\s+(.+)", line)
         if not match:
             problems.append(f"{origin}: '{line}' is not an index and a label. Write it like '0 background'.")
@@ -45,6 +45,6 @@ def read_splits(folder: Path) -> dict[int, dict[str, dict[str, str]]]:
     return dict(sorted(splits.items()))
 
 
-def _lines(path: Path) -> list[tuple[str, str]]:
-    numbered = enumerate(read_text(path).split("\n"), 1)
+def _lines(path: Path, encoding: str | None = None) -> list[tuple[str, str]]:
+    numbered = enumerate(read_text(path, encoding).split("\n"), 1)
     return [(f"{path}:{number}", line.strip()) for number, line in numbered if line.strip()]

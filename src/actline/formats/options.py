@@ -20,7 +20,13 @@ class ReadOptions(Settings):
     track: str | None = None
     """Use only this track or subject: an ELAN tier, a BORIS subject, or a value of either column."""
     label_column: str | None = None
-    """The header of the column that holds the action, where it has an unusual name."""
+    """The header of the column that holds the action, where that is unusual or unclear. For 0/1 columns, A,B,C."""
+    video_column: str | None = None
+    """The header of the column that names the video, where that is unusual or unclear. "none" if there is one video."""
+    modifiers: bool = False
+    """Make BORIS's or Observer's modifiers part of the label, as in "walk (fast)". By default they are a note."""
+    encoding: str | None = None
+    """The text's encoding, such as cp1250. By default it is recognised from the content."""
     labels_format: Literal[tuple(FORMATS)] | None = None  # type: ignore[valid-type]
     """The annotations' format. By default it is recognised from the content."""
 
@@ -29,7 +35,7 @@ class OutputOptions(Settings):
     """What is written."""
 
     format: str | None = None
-    """csv, tsv, xlsx, json, frames, elan, vtt or label-studio. By default a file's suffix decides, or else csv."""
+    """csv, tsv, xlsx, json, frames, frame-table, elan, boris, vtt or label-studio. By default, as the suffix says."""
     fps: float | None = Field(None, gt=0)
     """Frames a second, for frame numbers and for pose and feature files."""
     replacing: Replacing

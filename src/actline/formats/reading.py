@@ -1,11 +1,15 @@
 """Reading a file or a folder of annotations in any format."""
 
+import itertools
 import logging
+import math
 import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
+
+import numpy as np
 
 from actline.core.errors import ActlineError, noting, raise_any
 from actline.core.files import PathLike, find_files
@@ -13,15 +17,23 @@ from actline.core.keywords import ReadKeywords
 from actline.core.labels import UNLABELLED
 from actline.core.names import reserved_spelling, video_name
 from actline.core.settings import takes
-from actline.core.timeline import Timeline
+from actline.core.timeline import Segment, Timeline
+from actline.formats.annotations.native import as_entry
+from actline.formats.annotations.segments import refusal
 from actline.formats.catalogue import FORMATS
+from actline.formats.explaining import begin_explaining, explain
 from actline.formats.file import AnnotationFile
 from actline.formats.options import ReadOptions
 from actline.formats.text import BadRows, Companion, NotAnnotations, check_count
 
 log = logging.getLogger(__name__)
 
-SUFFIXES = frozenset({".boris", ".csv", ".eaf", ".json", ".srt", ".tsv", ".txt", ".vtt", ".xlsx", ".xml"})
+SUFFIXES = frozenset(
+    {".boris", ".csv", ".eaf", ".json", ".srt", ".tsv", ".txt", ".vtt", ".xlsx", ".xml"}
+    | {".annot", ".boris.gz", ".gz", ".opf", ".textgrid", ".zip"}
+)
+_ALSO_TABLES = ("csv", "tsv", "xlsx")
+_SHOWN = 3
 _COMPANIONS = re.compile(r"(mapping|readme|licen[cs]e)(\.\w+)?|.*\.features\.json", re.IGNORECASE)
 
 
@@ -70,29 +82,64 @@ def on_track(timelines: list[Timeline], track: str | None, path: Path) -> list[T
 
 
 def _read(path: Path, options: ReadOptions) -> list[Timeline]:
-    file = AnnotationFile(path)
+    file = AnnotationFile(path, options.encoding)
+    begin_explaining(str(path))
     container = FORMATS[options.labels_format].container if options.labels_format else file.container()
-    names = [name for name, format in FORMATS.items() if format.container == container]
-    if options.labels_format:  # a tool's table may have been saved as an ordinary one, with a header or without
-        names = [name for name in names if name in (options.labels_format, "audacity", "table")]
+    names = [name for name, own in FORMATS.items() if own.container == container and name not in _ALSO_TABLES]
+    if (chosen := options.labels_format) and container == "sheets" and chosen != "frame-table":
+        # A tool's table may have been saved as an ordinary one, with a header or without.
+        names = [name for name in names if name in (chosen, "audacity", "table")]
+    elif chosen:
+        names = [chosen]
     for name in names:
         try:
-            timelines = FORMATS[name].code.read(file, options)
+            with np.errstate(all="raise", under="ignore"):
+                timelines = FORMATS[name].code.read(file, options)
+            if timelines and container == "json":
+                _check_types(timelines)
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
             reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
             raise ActlineError(f"{path} is not laid out as {name} should be: {reason}. Export it again.") from error
         if timelines is not None:
             check_count(path, sum(map(len, timelines)))
-            return _joined([(path, _respelled(timeline)) for timeline in timelines])
+            timelines = _joined([(path, _respelled(timeline, options)) for timeline in timelines])
+            first = ({"video": own.video, **as_entry(segment)} for own in timelines for segment in own)
+            explain(
+                format=name, unit=timelines[0].unit if timelines else None, first=list(itertools.islice(first, _SHOWN))
+            )
+            return timelines
+    if container == "sheets":
+        raise refusal(file, options)
     raise NotAnnotations(f"{path} is not in any of these formats: {', '.join(names)}.")
 
 
-def _respelled(timeline: Timeline) -> Timeline:
+def _check_types(timelines: list[Timeline]) -> None:
+    """JSON can have anything anywhere."""
+    segments = [segment for timeline in timelines for segment in timeline]
+    texts = [*(own.video for own in timelines), *(text for s in segments for text in (s.label, s.track, s.subject))]
+    numbers = [*(own.duration for own in timelines), *(segment.confidence for segment in segments)]
+    for text in (text for text in texts if not isinstance(text, str)):
+        raise TypeError(f"{text!r} stands where text should")
+    for number in (number for number in numbers if number is not None and not math.isfinite(number)):
+        raise ValueError(f"{number} stands where a number should")
+
+
+def _respelled(timeline: Timeline, options: ReadOptions) -> Timeline:
     """Keeps `Background` from becoming an action beside the `background` of the gaps."""
+    if options.modifiers:
+        timeline = timeline.having(map(_with_modifiers, timeline))
     spelled = {label: reserved_spelling(label) for label in timeline.labels}
     if all(label == spelling for label, spelling in spelled.items()):
         return timeline
-    return replace(timeline, segments=tuple(replace(s, label=spelled[s.label]) for s in timeline))
+    return timeline.having(replace(s, label=spelled[s.label]) for s in timeline)
+
+
+def _with_modifiers(segment: Segment) -> Segment:
+    notes = dict(segment.notes)
+    modifiers = notes.pop("modifiers", "")
+    return (
+        replace(segment, label=f"{segment.label} ({modifiers})", notes=tuple(notes.items())) if modifiers else segment
+    )
 
 
 def _read_folder(folder: Path, options: ReadOptions) -> list[Timeline]:

@@ -1,6 +1,6 @@
 """Text files as any system saves them, and the limits on what is read."""
 
-import re
+import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -8,13 +8,18 @@ import chardet
 
 from actline.core.errors import ActlineError, Problems
 from actline.core.files import PathLike
+from actline.core.names import listing
 from actline.core.timeline import Timeline
+
+log = logging.getLogger(__name__)
 
 MAX_BYTES = 200_000_000
 MAX_SEGMENTS = 1_000_000
+MAX_ROWS = 5_000_000
 MAX_FRAMES = 50_000_000
-# Other code pages are left out, because a few labels are too little text to tell them from the Western one.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_CODE_PAGES = [*(f"cp{number}" for number in range(1250, 1259)), "cp932", "cp949", "gb18030", "big5hkscs"]
+_BETWEEN_WORDS = bytes.maketrans(b"0123456789,;", b" " * 12)
 
 
 class NotAnnotations(ActlineError):
@@ -33,17 +38,31 @@ class BadRows(Problems):
         self.timelines = list(timelines)
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, encoding: str | None = None) -> str:
     """Returns a file's text, without a byte-order mark and with "\\n" for every kind of line end."""
+    return decoded(read_bytes(path), path, encoding)
+
+
+def read_bytes(path: PathLike) -> bytes:
     if not Path(path).is_file():
         raise ActlineError(f"{path} does not exist, or is not a file.")
     check_size(path, Path(path).stat().st_size)
-    data = Path(path).read_bytes()
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    text = data.decode(encoding or "utf-8", "replace")
-    # No Western word has four accented letters in a row, so those are another alphabet's.
-    if "\0" in text or "\ufffd" in text or (encoding == "Windows-1252" and re.search(rb"[\x80-\xff]{4}", data)):
-        raise NotAnnotations(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return Path(path).read_bytes()
+
+
+def decoded(data: bytes, path: PathLike, encoding: str | None) -> str:
+    """Without an `encoding`, chardet tells it from the distinct words: a table's numbers and repeats mislead it."""
+    words = b" ".join(dict.fromkeys(data.translate(_BETWEEN_WORDS).split()))
+    name = encoding or chardet.detect(words, include_encodings=_UNICODE + _CODE_PAGES, max_bytes=MAX_BYTES)["encoding"]
+    try:
+        text = data.decode(name or "utf-8")
+    except (UnicodeError, LookupError) as error:
+        raise NotAnnotations(
+            f"{path} is not text in {name or 'any encoding'}. Name another with --encoding."
+        ) from error
+    if not encoding and name and name.lower() not in _UNICODE:
+        examples = listing((word for word in words.decode(name, "replace").split() if not word.isascii()), 3)
+        log.warning("%s is read as %s (%.100s). If that looks wrong, pass --encoding.", path, name, examples)
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -52,6 +71,6 @@ def check_size(path: PathLike, size: int) -> None:
         raise ActlineError(f"{path} holds {size / 1e6:,.0f} MB; the limit is {MAX_BYTES // 10**6} MB. Split it.")
 
 
-def check_count(path: PathLike, count: int) -> None:
-    if count > MAX_SEGMENTS:
-        raise ActlineError(f"{path} is past the limit of {MAX_SEGMENTS:,} rows or segments in a file. Split it.")
+def check_count(path: PathLike, count: int, most: int = MAX_SEGMENTS, what: str = "segments") -> None:
+    if count > most:
+        raise ActlineError(f"{path} is past the limit of {most:,} {what} in a file. Split it.")

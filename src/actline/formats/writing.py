@@ -1,12 +1,12 @@
 """Writing timelines in any format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike, keep_copy, refuse_existing, would_change, write_bytes, write_text
-from actline.core.timeline import Timeline
+from actline.core.timeline import Segment, Timeline
 from actline.formats.annotations.frames import guess_mark
 from actline.formats.catalogue import Format, writer_for
 from actline.formats.reading import read_annotations
@@ -53,8 +53,18 @@ class PlannedFile:
             guess_mark(self.path).unlink(missing_ok=True)
 
 
-def plan_file(timelines: Sequence[Timeline] | Timeline, path: Path, writer: Format, fps: float | None) -> PlannedFile:
-    """Makes the content of the file that `write_annotations` would write."""
+def plan_file(
+    timelines: Sequence[Timeline] | Timeline,
+    path: Path,
+    writer: Format,
+    fps: float | None,
+    actions: Iterable[Segment] = (),
+) -> PlannedFile:
+    """Makes the content of the file that `write_annotations` would write.
+
+    Args:
+        actions: Examples of those that get a column in a table of frames even if this video lacks them.
+    """
     timelines = [timelines] if isinstance(timelines, Timeline) else list(timelines)
     if len(timelines) != 1 and not writer.many:
         raise ActlineError(f"{path} can hold one video, not {len(timelines)}. Write to a folder, with --format.")
@@ -63,10 +73,13 @@ def plan_file(timelines: Sequence[Timeline] | Timeline, path: Path, writer: Form
     units = {timeline.unit for timeline in timelines}
     if "frames" in units and (len(units) > 1 or not writer.frames):
         raise ActlineError(f"{path} needs times in seconds, and the labels count frames. Pass --fps.")
+    if writer.module == "frame_table":
+        marks = {Segment(0, 0, s.label, s.track, subject=s.subject) for s in actions if s.is_action}
+        timelines = [timeline.having([*timeline, *marks]) for timeline in timelines]
     if not writer.subjects:
         timelines = [timeline.subjects_as_tracks() for timeline in timelines]
     content = writer.code.write(timelines, path.with_suffix(writer.suffix), fps)
-    return PlannedFile(path, content, writer.module == "frames" and any(s.is_guess for s in timelines[0]))
+    return PlannedFile(path, content, writer.by_frame and any(s.is_guess for s in timelines[0]))
 
 
 def _holds_only_guesses(path: Path) -> bool:

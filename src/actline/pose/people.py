@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from actline.core.cache import cached, file_digest
+from actline.core.cache import cached, file_digest, find_cached
 from actline.core.grid import Floats, Pixels
 from actline.core.progress import with_progress
 from actline.pose import body
@@ -68,7 +68,20 @@ class Followed:
 
 def follow_everybody(video: Path) -> list[Followed]:
     """Returns the people in a video, in the order in which they appear. It is cached."""
-    entry = cached("poses", ["people", _VERSION, file_digest(video)], ".json", partial(_store, video))
+    return _read(cached("poses", _key(video), ".json", partial(_store, video)))
+
+
+def find_followed(video: Path) -> list[Followed]:
+    """Returns the same, but only if that has been worked out."""
+    entry = find_cached("poses", _key(video), ".json")
+    return _read(entry) if entry else []
+
+
+def _key(video: Path) -> list[object]:
+    return ["people", _VERSION, file_digest(video)]
+
+
+def _read(entry: Path) -> list[Followed]:
     return [
         Followed(f"person {number}", np.array(one["times"]), np.array(one["boxes"]), bytes.fromhex(one["portrait"]))
         for number, one in enumerate(json.loads(entry.read_bytes()), 1)

@@ -1,23 +1,16 @@
-"""What the page can ask for. Videos are named, never given as paths, so only the chosen files can be reached."""
+"""The web application: its guards, its page, and the routes of `routes.py`."""
 
 import secrets
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Blueprint, Flask, Response, abort, request, send_file
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
-from actline.core.colours import BACKGROUND_COLOUR, colour, ink_on
 from actline.core.errors import ActlineError
-from actline.core.labels import BACKGROUND
-from actline.core.timeline import Timeline
-from actline.review.edits import Conflict, Edit
-from actline.review.jobs import Job, Jobs
-from actline.review.learner import Learner
-from actline.review.media import frame_times, playable
-from actline.review.store import Store
+from actline.review.edits import Conflict
+from actline.review.routes import Review, label_routes, media_routes, model_routes
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
@@ -31,12 +24,19 @@ _PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript
 _PAGE_FILES = {path.name: path for path in Path(__file__).with_name("static").iterdir() if path.suffix in _PAGE_TYPES}
 
 
-def make_app(store: Store, learner: Learner, copies: Jobs, key: str) -> Flask:
+def make_app(review: Review, key: str) -> Flask:
     """Builds the application, all of which is under the secret path `/key/`."""
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 64 * 2**20
     app.before_request(lambda: _guard(key))
-    app.register_blueprint(_routes(store, learner, copies), url_prefix=f"/{key}")
+    for name, routes in (("labels", label_routes), ("media", media_routes), ("model", model_routes)):
+        app.register_blueprint(routes(Blueprint(name, __name__), review), url_prefix=f"/{key}/api")
+
+    @app.get(f"/{key}/")
+    @app.get(f"/{key}/<name>")
+    def page(name: str = "index.html") -> Response:
+        path = _PAGE_FILES.get(name) or abort(404)
+        return send_file(path, _PAGE_TYPES[path.suffix])
 
     @app.after_request
     def protect(response: Response) -> Response:
@@ -62,97 +62,3 @@ def _guard(key: str) -> None:
         abort(403, "This server answers only its own page.")
     if not secrets.compare_digest(request.path.split("/")[1].encode(), key.encode()):
         abort(403, "Open the whole address that `actline review` printed.")
-
-
-def _routes(store: Store, learner: Learner, copies: Jobs) -> Blueprint:
-    routes = Blueprint("review", __name__)
-
-    def video() -> str:
-        name = request.args.get("video", "")
-        return name if name in store.videos else abort(404, "That video is not under review.")
-
-    def copy() -> Job:
-        path = store.videos[video()]
-        convert = "convert" in request.args
-
-        def prepare() -> Path:
-            frame_times(ready := playable(path, convert=convert))
-            return ready.absolute()
-
-        return copies.ask((path, convert), "Reading the video", prepare, wait_s=0.5)
-
-    def ready_copy() -> Path:
-        return copy().result or abort(404, "The video is not ready.")
-
-    @routes.get("/")
-    @routes.get("/<name>")
-    def page(name: str = "index.html") -> Response:
-        path = _PAGE_FILES.get(name) or abort(404)
-        return send_file(path, _PAGE_TYPES[path.suffix])
-
-    @routes.get("/api/status")
-    def status() -> dict[str, Any]:
-        """Describes the review. Asking with a video has its prediction made."""
-        prediction = learner.predict(video()) if "video" in request.args else None
-        return {
-            "videos": [{"name": name, **vars(summary)} for name, summary in store.summaries.items()],
-            "labels": _palette(store),
-            "track": store.track,
-            "folder": str(store.folder),
-            "model": learner.model and learner.model.name,
-            "prediction": prediction and prediction.status(),
-            "training": learner.training and learner.training.status(),
-        }
-
-    @routes.get("/api/timeline")
-    def timeline() -> dict[str, Any]:
-        current, revision = store.read(video())
-        predicted = _listed(learner.predicted(video()))
-        return {
-            "revision": revision,
-            "duration": current.duration,
-            "segments": _listed(current),
-            "predicted": predicted,
-        }
-
-    @routes.post("/api/timeline")
-    def edit() -> dict[str, Any]:
-        store.change(video(), Edit.model_validate_json(request.get_data()).apply)
-        current, revision = store.read(video())
-        return {"revision": revision, "segments": _listed(current)}
-
-    @routes.get("/api/media")
-    def media() -> dict[str, Any]:
-        return copy().status()
-
-    @routes.get("/api/frames")
-    def frames() -> Response:
-        return Response(frame_times(ready_copy()).astype("<f8").tobytes(), mimetype="application/octet-stream")
-
-    @routes.get("/api/video")
-    def file() -> Response:
-        path = ready_copy()
-        return send_file(path, "video/webm" if path.suffix.lower() in (".webm", ".mkv") else "video/mp4")
-
-    @routes.post("/api/training")
-    def retrain() -> dict[str, Any]:
-        return learner.retrain().status()
-
-    @routes.delete("/api/training")
-    def cancel() -> dict[str, Any]:
-        if learner.training:
-            learner.training.cancel()
-        return {}
-
-    return routes
-
-
-def _palette(store: Store) -> list[dict[str, str]]:
-    actions = (label for label in store.labels if label != BACKGROUND)
-    colours = {label: colour(index) for index, label in enumerate(actions)} | {BACKGROUND: BACKGROUND_COLOUR}
-    return [{"name": label, "colour": fill, "ink": ink_on(fill)} for label, fill in colours.items()]
-
-
-def _listed(timeline: Timeline) -> list[dict[str, Any]]:
-    names = "start", "end", "label", "track", "confidence", "source"
-    return [{name: getattr(segment, name) for name in names} for segment in timeline]

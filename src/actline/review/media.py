@@ -24,6 +24,8 @@ from actline.video import Frame, VideoInfo, VideoReader, frame_edges, probe, wri
 from actline.video.container import open_video, origin, packets
 
 _SHORT_SIDE = 540
+# Frames whose lengths differ by less than this share are evenly spaced, for somebody who aims at their middles.
+_EVEN = 0.3
 _PICTURE_CODECS = {"h264", "hevc", "vp8", "vp9", "av1"}
 _SOUND_CODECS = {"aac", "mp3", "opus"}
 
@@ -48,7 +50,7 @@ def playable(path: Path, *, convert: bool = False) -> Path:
         path: The video.
         convert: Makes an H.264 copy whatever the codec, for a browser that has failed to play the first answer.
     """
-    if not convert and facts(path).codec in _PICTURE_CODECS:
+    if not convert and facts(path).codec in _PICTURE_CODECS and _is_exact(path):
         if _is_plain(path):
             return path
         with suppress(av.FFmpegError, ValueError):
@@ -59,13 +61,25 @@ def playable(path: Path, *, convert: bool = False) -> Path:
 
 
 def frame_times(path: Path) -> NDArray[np.float64]:
-    """Returns the time in seconds at which each frame of a playable file appears."""
+    """Returns the time in seconds at which each frame appears, in a video and in its copies."""
     entry = cached("review", ["frames", 1, identity(path)], ".npy", lambda to: np.save(to, frame_edges(path)))
     return np.unique(np.load(entry)[:-1].round(6))
 
 
 def _probed(path: Path) -> str:
     return json.dumps(vars(probe(path)))
+
+
+def _is_exact(path: Path) -> bool:
+    """Says whether a browser would show the right frame at each time.
+
+    Where frames are stored out of order, it cannot in AVI, which has no display times. Nor can it at an uneven rate,
+    for it takes each frame to last as long as the one that is stored in its place.
+    """
+    with open_video(path) as (container, stream):
+        is_reordered, is_avi = stream.codec_context.has_b_frames, container.format.name == "avi"
+    steps = np.diff(frame_times(path))[1:]
+    return not is_reordered or not (is_avi or (len(steps) and np.ptp(steps) > _EVEN * np.median(steps)))
 
 
 def _is_plain(path: Path) -> bool:

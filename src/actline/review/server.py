@@ -1,7 +1,6 @@
 """Serving a review on this machine."""
 
 import logging
-import secrets
 import socket
 import threading
 import webbrowser
@@ -12,18 +11,25 @@ from typing import Any, Unpack
 
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from actline.api.train import TrainOptions
-from actline.core.cache import cached, holding
+from actline.core.cache import holding
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike
 from actline.core.keywords import ReviewKeywords
 from actline.core.settings import read_config, takes
 from actline.review.app import make_app
-from actline.review.inputs import find_given, find_videos
-from actline.review.jobs import Jobs
+from actline.review.export import Exporter
+from actline.review.folder import ReviewFolder
+from actline.review.inputs import find_given
+from actline.review.jobs import noticing
 from actline.review.learner import Learner, check_model
 from actline.review.options import ReviewOptions
+from actline.review.predictor import Predictor
+from actline.review.recordings import Recordings
+from actline.review.routes import Review
+from actline.review.screen import Screen
 from actline.review.store import LABELS, Store
+from actline.review.versions import Versions
+from actline.segmentation.settings import TrainingOptions
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +49,7 @@ def review(
     """Serves a page on which to correct timelines and retrain. Run again, it goes on where it stopped.
 
     Args:
-        videos: A video, or a folder of them.
+        videos: A video or a pose file, or a folder of them.
         labels: An annotation file or folder to begin with; by default, the folder's own. It is only ever read.
         model: A segmenter whose predictions are offered. It is only ever read.
         out: The folder in which the review is saved; by default VIDEOS-review, beside the videos.
@@ -71,32 +77,36 @@ def serving(
     """Serves the review page in the background while the block runs, and yields its address. See `review`."""
     options = ReviewOptions.of(settings)
     path = Path(videos)
-    overlaps = {"overlaps": options.overlaps} if options.overlaps else {}
-    training = TrainOptions.of(read_config(config), options.retraining.given(), overlaps).given()
-    files = find_videos(path)
-    data = path if path.is_dir() else path.parent
-    given = find_given(Path(labels) if labels else None, data, files, options.reading, options.unlabelled)
-    if model:
-        check_model(Path(model))
-
+    chosen = {"overlaps": options.overlaps, "track": options.reading.track}
+    training = TrainingOptions.of(
+        read_config(config), options.retraining.given(), {k: v for k, v in chosen.items() if v}
+    )
+    notices: list[str] = []
     with ExitStack() as stack:
         stack.enter_context(holding())
-        listener = stack.enter_context(_listen(options.port))
-        store = stack.enter_context(closing(Store(Path(out) if out else _beside(path), files)))
-        store.take_in(given)
-        store.survey(options.reading.track)
-        learner = stack.enter_context(closing(Learner(store, data, Path(model) if model else None, training)))
-        copies = stack.enter_context(closing(Jobs(at_once=3)))
-        # The same key and port after a restart let an open tab save the edits that it still holds.
-        key = cached("review", ["key", str(store.folder.resolve())], ".txt", _write_key).read_text()
-        app = make_app(store, learner, copies, key)
-        port = listener.getsockname()[1]
+        with noticing(notices):
+            recordings = Recordings(path, options.reading.fps, follows_people=options.people == "all")
+            given = find_given(Path(labels) if labels else None, recordings, options.reading, options.unlabelled)
+            if model:
+                check_model(Path(model))
+            folder = stack.enter_context(closing(ReviewFolder(Path(out) if out else _beside(path))))
+            store = Store(folder, recordings)
+            store.take_in(given.timelines)
+            store.survey(options.reading.track)
+        listener = stack.enter_context(_listen(options.port, folder.noted("port")))
+        folder.note(port=(port := listener.getsockname()[1]))
+        versions = Versions(folder, Path(model) if model else None)
+        predictor = stack.enter_context(closing(Predictor(store, versions, training.where.device)))
+        learner = stack.enter_context(closing(Learner(store, versions, predictor, training.given())))
+        screen = stack.enter_context(closing(Screen(recordings)))
+        exporter = Exporter(store, given, options.reading)
+        app = make_app(Review(store, versions, predictor, learner, screen, exporter, notices), key := folder.secret())
         server = make_server(HOST, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno())
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         stack.callback(server.shutdown)
-        log.info("Edits are saved in %s.", store.folder / LABELS)
-        if learner.model:
-            log.info("Predictions come from %s.", learner.model)
+        log.info("Edits are saved in %s.", folder.path / LABELS)
+        if versions.current:
+            log.info("Predictions come from %s. The page can switch to another version.", versions.current)
         yield f"http://{HOST}:{port}/{key}/"
 
 
@@ -110,15 +120,12 @@ def _beside(videos: Path) -> Path:
     return place.parent / f"{place.name if place.is_dir() else place.stem}-review"
 
 
-def _write_key(path: Path) -> None:
-    path.touch(mode=0o600)
-    path.write_text(secrets.token_hex(16))
-
-
-def _listen(port: int | None) -> socket.socket:
-    try:
-        return socket.create_server((HOST, USUAL_PORT if port is None else port))
-    except OSError as error:
-        if port is None:
-            return _listen(0)
-        raise ActlineError(f"Port {port} can't be used ({error.strerror}). Choose another --port.") from error
+def _listen(port: int | None, last: int | None) -> socket.socket:
+    """Unless a port is asked for, takes the one that it had last, where a tab may be waiting with edits."""
+    candidates = [port] if port else [*filter(None, [last]), *[USUAL_PORT] * (port is None), 0]
+    for candidate in candidates:
+        try:
+            return socket.create_server((HOST, candidate))
+        except OSError as error:
+            reason = error.strerror
+    raise ActlineError(f"Port {port} can't be used ({reason}). Choose another --port.")

@@ -1,81 +1,88 @@
-"""The review folder: `review.json`, one annotation file for each video in `labels/`, and retrained models."""
+"""The labels of a review: one annotation file for each video in `labels/`, and its past in `history/`."""
 
-import json
+import heapq
 import logging
+import math
 import threading
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock, Timeout
 
 from actline.core.cache import key_digest
-from actline.core.errors import ActlineError, check_version
-from actline.core.files import find_files, write_text
-from actline.core.timeline import NOT_LOOKED_AT, Timeline
+from actline.core.errors import ActlineError, TooNew
+from actline.core.files import keep_copy, write_bytes
+from actline.core.timeline import NOT_LOOKED_AT, Segment, Timeline
 from actline.formats import read_annotations, write_annotations
-from actline.review.edits import by_source, opened, reviewed_share
-from actline.review.media import facts
+from actline.report.summary import Spent, time_spent
+from actline.review.edits import Edit, by_source, opened, reviewed_share
+from actline.review.folder import ReviewFolder
+from actline.review.history import History
+from actline.review.lanes import as_lanes, from_lanes, lane_parts
+from actline.review.palette import Palette
+from actline.review.recordings import Recordings
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
-MANIFEST, LABELS = "review.json", "labels"
+LABELS, HISTORY = "labels", "history"
 _IN_MEMORY = 4
+_MOST_DOUBTS = 50
 _NEW = Timeline([NOT_LOOKED_AT])
 
 
-@dataclass
+@dataclass(frozen=True)
 class Progress:
-    """What the list of videos shows of one. `revision` is new after every change."""
+    """What is known of a video without reading its labels.
+
+    Attributes:
+        spent: A person's segments by label.
+        doubts: The suggestions that would teach a model most, each after its worth.
+        revision: Is new after every change.
+    """
 
     reviewed: float = 0
+    spent: Mapping[str, Spent] = field(default_factory=dict)
+    doubts: Sequence[tuple[float, Segment]] = ()
     revision: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @classmethod
+    def of(cls, timeline: Timeline) -> "Progress":
+        own, suggested = by_source(timeline)
+        share = reviewed_share(timeline)
+        doubts = [(worth(s, share * timeline.extent), s) for s in suggested if s.confidence is not None]
+        return cls(share, dict(time_spent(own)), heapq.nlargest(_MOST_DOUBTS, doubts, key=lambda doubt: doubt[0]))
+
+
+def worth(suggestion: Segment, reviewed_s: float) -> float:
+    """Guesses how much a suggestion would teach: more if it is doubtful, no mere blip, and in a new video."""
+    return (1 - (suggestion.confidence or 0)) * math.sqrt(min(suggestion.duration / 4, 1) / (1 + reviewed_s / 10))
 
 
 class Store:
-    """A review on disk, which one process holds at a time. A change is written before it is reported as made.
+    """Timelines go in and out with `as_lanes`. A change is written before it is reported as made.
 
     Attributes:
-        videos: The files under review, by name.
-        track: The track that the model learns and suggests in.
+        recordings: The files under review.
+        track: The lane that a model without tracks suggests in.
+        lanes: Those that a video starts with, if nobody has looked at it.
     """
 
-    def __init__(self, folder: Path, videos: Mapping[str, Path]) -> None:
+    def __init__(self, folder: ReviewFolder, recordings: Recordings) -> None:
         self.folder = folder
-        self.videos = videos
+        self.recordings = recordings
+        self.palette = Palette(folder)
         self.track = ""
-        self.summaries = {name: Progress() for name in videos}
+        self.lanes = [""]
+        self.summaries = {name: Progress() for name in recordings.files}
         self._recent: dict[str, Timeline] = {}
         self._lock = threading.RLock()
-        self._claim = _claim(folder)
-        try:
-            self._manifest = _read_manifest(folder)
-            self.note()
-        except BaseException:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        with self._lock:
-            self._claim.release()
-
-    def noted(self, key: str) -> Any:
-        """Returns a value from `review.json`, or None."""
-        return self._manifest.get(key)
-
-    def note(self, **values: Any) -> None:
-        """Saves values in `review.json`."""
-        with self._lock:
-            self._manifest |= values
-            write_text(self.folder / MANIFEST, json.dumps(self._manifest, indent=2, ensure_ascii=False) + "\n")
+        self._history = lru_cache(_IN_MEMORY)(lambda name: History(folder.path / HISTORY / f"{name}.jsonl"))
 
     def take_in(self, given: Mapping[str, Timeline]) -> None:
         """Copies the user's labels in. Changes in them are followed, except for a video that was edited here."""
-        copied = dict(self.noted("copied") or {})
+        copied = dict(self.folder.noted("copied") or {})
         kept = []
         for name, timeline in given.items():
             stored = self.stored(name)
@@ -87,107 +94,119 @@ class Store:
                 copied[name] = digest
             else:
                 kept.append(name)
-        self.note(copied=copied)
+        self.folder.note(copied=copied)
         if kept:
             log.warning(
                 "The labels of %s differ from those that this review began with, and were edited here too. The "
                 "review's are shown. To start a video again, delete its file in %s.",
                 ", ".join(kept),
-                self.folder / LABELS,
+                self.folder.path / LABELS,
             )
 
     def survey(self, track: str | None) -> None:
         """Reads every stored video's labels and progress, and settles the track: the one asked for, or as before."""
-        stored = {name: timeline for name in self.videos if (timeline := self.stored(name)) is not None}
-        labels: set[str] = set()
-        sizes = Counter[str]()
-        for timeline in stored.values():
-            labels.update(timeline.labels)
-            sizes.update(s.track for s in by_source(timeline)[0] if s.duration)
-        if track is not None and sizes and track not in sizes:
-            raise ActlineError(f"The labels have no track '{track}'. Choose one of: {', '.join(map(repr, sizes))}.")
+        stored = {name: timeline for name in self.summaries if (timeline := self.stored(name)) is not None}
+        sizes = Counter(s.track for timeline in stored.values() for s in by_source(timeline)[0] if s.duration)
+        if track is not None and sizes:
+            lanes = (lane for lane in sizes if track in (lane, *lane_parts(lane)))
+            if (lane := next(lanes, None)) is None:
+                raise ActlineError(f"The labels have no track '{track}'. Choose one of: {', '.join(map(repr, sizes))}.")
+            track = lane
         if track is None:
-            track = (
-                self.noted("track") if self.noted("track") in sizes else max(sizes, key=sizes.__getitem__, default="")
-            )
-            if len(sizes) > 1:
-                log.info("A model learns the track '%s'. Choose another with --track.", track)
+            before = self.folder.noted("track")
+            track = before if before in sizes else max(sizes, key=sizes.__getitem__, default="")
         self.track = track
-        self.note(track=track)
-        self.summaries |= {name: Progress(reviewed_share(timeline, track)) for name, timeline in stored.items()}
-        # A label that is no longer used, such as a typing mistake, is forgotten.
-        self.note(labels=[label for label in self.labels if label in labels])
-        self.add_labels(labels)
-
-    def add_labels(self, labels: Iterable[str]) -> None:
-        """Puts new labels after the known ones, so that colours and keys stay as they are."""
-        with self._lock:
-            if new := sorted(set(labels) - set(self.labels)):
-                self.note(labels=[*self.labels, *new])
-
-    @property
-    def labels(self) -> list[str]:
-        return self.noted("labels") or []
+        self.lanes = [lane for lane in sizes if not lane_parts(lane)[0] or lane == track] or [track]
+        self.folder.note(track=track)
+        self.summaries |= {name: Progress.of(timeline) for name, timeline in stored.items()}
+        self.palette.add(label for timeline in stored.values() for label in timeline.labels)
 
     def stored(self, name: str) -> Timeline | None:
-        """Returns what is on disk for a video."""
-        path = self._path(name)
-        return read_annotations(path)[0] if path.exists() else None
+        """Returns what is on disk for a video. A damaged file is put aside, and its last good copy takes its place."""
+        path, copy = self._paths(name)
+        with self._lock:
+            if not path.exists():
+                return None
+            if (timeline := _read(path)) is None:
+                keep_copy(path, f"{name}: its file in {path.parent} was damaged")
+                path.unlink()
+                if (timeline := _read(copy)) is None:
+                    return None
+                log.warning("%s: the labels are back as they were last saved here.", name)
+                write_bytes(path, copy.read_bytes())
+        return as_lanes(timeline)
 
     def read(self, name: str) -> tuple[Timeline, str]:
         """Returns a video's timeline, with its length and with unreviewed time marked, and its revision."""
-        duration = facts(self.videos[name]).duration
+        duration = self.recordings.duration(name)
         with self._lock:
             timeline = self._recent.pop(name, None)
-            if timeline is None:
+            if timeline is None or timeline.duration != duration:
                 stored = self.stored(name)
-                timeline = opened(replace(_NEW if stored is None else stored, duration=duration), self.track)
+                lanes = self.recordings.lanes(name, self.lanes)
+                timeline = opened(replace(_NEW if stored is None else stored, duration=duration), lanes)
             self._recent = dict(list(self._recent.items())[1 - _IN_MEMORY :]) | {name: timeline}
             return timeline, self.summaries[name].revision
 
-    def change(self, name: str, edit: Callable[[Timeline], Timeline]) -> None:
+    def history(self, name: str) -> History:
+        with self._lock:
+            return self._history(name)
+
+    def edit(self, name: str, edit: Edit) -> None:
+        """Applies a person's edit, unless it has been applied."""
+        try:
+            self.recordings.duration(name)
+        except ActlineError as error:  # not a refusal: the page holds the edit until the video is back
+            raise OSError(str(error).rstrip(".")) from error
+        with self._lock:
+            if not self._history(name).has(edit):
+                self.change(name, edit.apply)
+                self._history(name).add(edit)
+
+    def change(self, name: str, change: Callable[[Timeline], Timeline]) -> None:
         """Applies a change to a video's timeline and saves it. The video gets a new revision in any case."""
         with self._lock:
             before = self.read(name)[0]
-            if (after := edit(before)) != before:
+            if (after := change(before)) != before:
                 self._write(name, after)
             self._recent[name] = after
-            self.add_labels(after.labels)
-            self.summaries[name] = Progress(reviewed_share(after, self.track))
+            self.palette.add(after.labels)
+            self.summaries[name] = Progress.of(after)
+
+    def rename(self, old: str, new: str) -> None:
+        """Renames or merges a label in every video, as an edit of each."""
+        with self._lock:
+            self.palette.rename(old, new)
+            for name in self.summaries:
+                if (timeline := self.stored(name)) is not None and old in timeline.labels:
+                    theirs = [s for s in timeline if s.label == old]
+                    edit = Edit(remove=theirs, add=[replace(s, label=new) for s in theirs])
+                    self._write(name, after := edit.apply(timeline))
+                    self._history(name).add(edit)
+                    self._recent.pop(name, None)
+                    self.summaries[name] = Progress.of(after)
 
     def _write(self, name: str, timeline: Timeline) -> None:
-        write_annotations(replace(timeline, video=name + self.videos[name].suffix), self._path(name))
+        path, copy = self._paths(name)
+        write_annotations(replace(from_lanes(timeline), video=self.recordings.file_name(name)), path)
+        write_bytes(copy, path.read_bytes())
 
-    def _path(self, name: str) -> Path:
-        return self.folder / LABELS / f"{name}.labels.json"
+    def _paths(self, name: str) -> tuple[Path, Path]:
+        return self.folder.path / LABELS / f"{name}.labels.json", self.folder.path / HISTORY / f"{name}.last.json"
 
 
-def _claim(folder: Path) -> FileLock:
-    if folder.is_file() or (not (folder / MANIFEST).exists() and find_files(folder)):
-        raise ActlineError(f"{folder} exists, and is not a review. Choose another folder with --out.")
-    lock = FileLock(folder / ".lock", thread_local=False)
+def _read(path: Path) -> Timeline | None:
+    """Returns None for a damaged file, but refuses one from a newer release."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(timeout=0)
-    except Timeout as error:
-        raise ActlineError(f"The review in {folder} is open already. Use its page, or stop it first.") from error
-    except OSError as error:
-        raise ActlineError(f"The review can't be saved in {folder} ({error.strerror}). Pass --out.") from error
-    return lock
-
-
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    path = folder / MANIFEST
-    try:
-        manifest = json.loads(path.read_bytes()) if path.exists() else {"format_version": FORMAT_VERSION}
-        check_version(folder, manifest["format_version"], FORMAT_VERSION)
-    except (ValueError, KeyError, TypeError) as error:
-        raise ActlineError(
-            f"{path} is damaged. To keep your edits, start a new review with --labels {folder / LABELS} and --out."
-        ) from error
-    return manifest
+        (timeline,) = read_annotations(path, labels_format="json")
+    except TooNew:
+        raise
+    except (ActlineError, ValueError):
+        return None
+    return timeline
 
 
 def _digest(timeline: Timeline) -> str:
     """Identifies the part of a timeline that is a person's."""
-    return key_digest([[float(s.start), float(s.end), s.label, s.track] for s in by_source(timeline)[0]])
+    own = from_lanes(by_source(timeline)[0]).subjects_as_tracks()
+    return key_digest([[float(s.start), float(s.end), s.label, s.track] for s in own])

@@ -12,14 +12,19 @@ from actline.segmentation.heads import NO_LABEL
 
 def switch_costs(labels: Iterable[NDArray[np.int32]], classes: int) -> Floats:
     """Returns the cost of going from each label (row) to each other (column): more, the rarer it was in training."""
-    counts = np.full((classes, classes), 0.1)
+    counts = count_switches(labels, classes, 0.1)
+    stay = np.eye(classes, dtype=bool)
+    shares = counts / np.maximum((counts * ~stay).sum(1, keepdims=True), 0.1)
+    return np.where(stay, 0, 0.5 - 0.5 * np.log(shares)).astype(np.float32)
+
+
+def count_switches(labels: Iterable[NDArray[np.int32]], classes: int, least: float = 0) -> Floats:
+    counts = np.full((classes, classes), least, float)
     for frames in labels:
         order = frames[runs(frames)[0]]
         known = (order[:-1] != NO_LABEL) & (order[1:] != NO_LABEL)
         np.add.at(counts, (order[:-1][known], order[1:][known]), 1)
-    stay = np.eye(classes, dtype=bool)
-    shares = counts / np.maximum((counts * ~stay).sum(1, keepdims=True), 0.1)
-    return np.where(stay, 0, 0.5 - 0.5 * np.log(shares)).astype(np.float32)
+    return counts
 
 
 class Viterbi:

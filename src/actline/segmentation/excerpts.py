@@ -35,7 +35,8 @@ class Excerpts:
         self.recipe = recipe
         longest = round(max(map(len, pool.videos)) / pool.density)
         self.length = min(recipe.excerpt, max(_SHORTEST, longest))
-        parts = [video for video in pool.videos for _ in range(math.ceil(len(video) / pool.density / self.length))]
+        weighted = zip(pool.videos, pool.weights, strict=True)
+        parts = [v for v, weight in weighted for _ in range(math.ceil(weight * len(v) / pool.density / self.length))]
         self.parts = parts * math.ceil(_FEWEST_BATCHES * recipe.batch_size / len(parts))
         excerpts_in_data = len(pool.rows) / pool.density / self.length
         self._rare = [kind for kind in brief if len(kind) < _RARE_IN_AN_EXCERPT * excerpts_in_data]
@@ -44,8 +45,8 @@ class Excerpts:
         chosen = torch.from_numpy(np.stack([self._places(video, rng) for video in parts]))
         rows = self._blended(F.embedding(chosen, self.pool.rows), rng)
         rows += self._drift(len(parts))
-        kept = torch.rand(len(parts), 1, rows.shape[-1]) >= self.recipe.feature_dropout
-        rows *= kept / (1 - self.recipe.feature_dropout)
+        dropped = self.recipe.feature_dropout or 0
+        rows *= (torch.rand(len(parts), 1, rows.shape[-1]) >= dropped) / (1 - dropped)
         return Batch(rows, self.pool.labels[chosen].long(), [self.length] * len(parts))
 
     def _places(self, video: range, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -106,4 +107,4 @@ class Excerpts:
         knots = torch.randn(excerpts, _DRIFT_BASIS, self.length // _ROWS_PER_KNOT + 2)
         amounts = F.interpolate(knots, self.length, mode="linear") + torch.randn(excerpts, _DRIFT_BASIS, 1)
         offset = torch.randn(excerpts, 1, basis.shape[-1])
-        return torch.baddbmm(offset, amounts.transpose(1, 2), basis).mul_(self.recipe.drift)
+        return torch.baddbmm(offset, amounts.transpose(1, 2), basis).mul_(self.recipe.drift or 0)

@@ -82,6 +82,7 @@ class Model(Branch):
     def fuse(self, beliefs: Sequence[Tensor]) -> Tensor:
         """Takes the weighted geometric mean of the views' probabilities."""
         weighted = [weight * belief for weight, belief in zip(self.trust.weights, beliefs, strict=True)]
+        weighted += [beliefs[0].new_tensor(self.trust.lift)] * bool(self.trust.lift)
         return self.network.by_head(torch.log_softmax, sum(weighted[1:], weighted[0]))
 
     def of_video(self, values: Floats) -> Floats:

@@ -12,6 +12,8 @@ import torch
 from numpy.typing import NDArray
 
 from actline.core.files import naming_a_full_disk
+from actline.core.grid import runs
+from actline.segmentation.heads import NO_LABEL
 from actline.segmentation.rows import RowMaker
 
 
@@ -24,16 +26,39 @@ class Example:
         labels: `(frames, heads)`: each label's number in its head, or `NO_LABEL`.
         group: What it shares with other videos that must be held out with it, such as the person.
         recording: Is the same for the individuals of one recording, each of whom is an example.
+        mark: Identifies its features.
+        weight: How much more often than others of its length it is drawn.
     """
 
     load: Callable[[], NDArray[np.floating]]
     labels: NDArray[np.int32]
     group: str = ""
     recording: str = ""
+    mark: int = 0
+    weight: float = 1
 
     def only(self, view: slice) -> "Example":
         """Returns the same with only some of its features."""
         return replace(self, load=lambda: self.load()[:, view])
+
+    def labelled_parts(self, context: int) -> list["Example"]:
+        """Leaves out the long stretches that nobody has labelled, but for so many frames at their ends."""
+
+        def part(start: int, end: int) -> Example:
+            return replace(self, load=lambda: self.load()[start:end], labels=self.labels[start:end])
+
+        return [part(*ends) for ends in labelled_stretches(self.labels, context)]
+
+
+def labelled_stretches(labels: NDArray[np.int32], context: int) -> list[tuple[int, int]]:
+    """Returns the starts and ends of the frames that are within `context` of one with a label."""
+    is_known = np.asarray((labels != NO_LABEL).any(1))
+    stretches: list[tuple[int, int]] = []
+    for start, end in zip(*(edges.tolist() for edges in runs(is_known)), strict=True):
+        if is_known[start]:
+            first = stretches.pop()[0] if stretches and stretches[-1][1] >= start - context else max(start - context, 0)
+            stretches.append((first, min(end + context, len(labels))))
+    return stretches
 
 
 class Pool:
@@ -43,10 +68,12 @@ class Pool:
         rows: `(rows, features)`.
         labels: The labels of each row's middle frame.
         videos: Each video's range of rows.
+        weights: Each video's.
         density: Rows here for each row that the network sees. More than one lets excerpts start anywhere and stretch.
     """
 
     def __init__(self, examples: Sequence[Example], rows: RowMaker, step: int, folder: Path | None = None) -> None:
+        self.weights = [example.weight for example in examples]
         self._step = step
         self._middle = rows.span // 2
         labels = []

@@ -2,14 +2,16 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
+from actline.core.cache import file_digest
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike
 from actline.core.grid import Floats, to_frame, to_seconds
@@ -24,12 +26,13 @@ from actline.pose.people import follow_everybody
 from actline.segmentation.bouts import Assembler
 from actline.segmentation.heads import EACH, FrameSpan, Head, as_segment, columns
 from actline.segmentation.inputs import Inputs, Source
+from actline.segmentation.memory import Memory
 from actline.segmentation.model import Model
 from actline.segmentation.settings import Recipe
 from actline.segmentation.stream import Stream
 from actline.segmentation.trust import Trust
 from actline.segmentation.tuning import Tuning, biases
-from actline.training.card import read_card
+from actline.training.card import MEMORY, check_own, read_card
 from actline.training.device import choose_device
 from actline.training.folder import load_weights, save_model
 from actline.video import frame_edges
@@ -67,6 +70,7 @@ class Segmenter:
         inputs: The kind of features that it was trained on.
         asked: The settings that were chosen for its training, as opposed to defaults.
         run: A digest of its training data and settings, by which `--resume` knows a finished run.
+        memory: Returns the sample of its training data that it keeps, if it has one.
         tested: From `actline.train` with a `split`: the test videos' truth, predictions and scores.
 
     Example:
@@ -79,6 +83,7 @@ class Segmenter:
     inputs: Inputs
     asked: dict[str, Any] = field(default_factory=dict)
     run: str = ""
+    memory: Callable[[], Memory | None] = field(default=lambda: None, repr=False)
     tested: Comparison | None = field(default=None, repr=False)
 
     @property
@@ -133,12 +138,12 @@ class Segmenter:
             Segments that cover the whole recording on each track, background included, each with a confidence.
         """
         Tuning.of(tuning).rules(self.labels, 1)  # refuses a mistake before the slow work
-        if people == "all" and not self.inputs.skeleton:
-            return self.decode(self._of_people(source), Tuning.of(tuning))
-        return self.decode(self.beliefs(source, fps), Tuning.of(tuning))
+        return self.decode(self.beliefs(source, fps, people), Tuning.of(tuning))
 
-    def beliefs(self, source: Source, fps: float | None = None) -> Beliefs:
+    def beliefs(self, source: Source, fps: float | None = None, people: Literal["main", "all"] = "main") -> Beliefs:
         """Runs the networks. `decode` can then be tried with several tunings."""
+        if people == "all" and not self.inputs.skeleton:
+            return self._of_people(source)
         features = self.inputs.read(source, fps)
         frames = len(features)
         own = {name: self.model.of_video(values) for name, values in features.by_subject().items()}
@@ -167,7 +172,7 @@ class Segmenter:
                 pieces = self.model.spans(part.rows, part.frames, head, biases(self.heads[head].labels, rules))
                 spans += [span for piece in pieces for span in assembler.push(piece)]
             for start, end, head, label, belief in spans + assembler.finish():
-                span = FrameSpan(part.first + start, part.first + end, head, label, self.model.trust.chance(belief))
+                span = self.model.trust.corrected(FrameSpan(part.first + start, part.first + end, head, label, belief))
                 segment = as_segment(span, self.heads, beliefs.rate, part.subject)
                 segments.append(replace(segment, end=beliefs.end) if span.end >= beliefs.frames else segment)
         return Timeline(segments, beliefs.video, beliefs.end, "frames" if beliefs.rate is None else "seconds")
@@ -204,6 +209,9 @@ class Segmenter:
     def save(self, folder: PathLike) -> None:
         """Writes a self-contained model folder, replacing the model that is there."""
         folders = self.inputs.keep_encoders(Path(folder))
+        if memory := self.memory():
+            check_own(Path(folder))
+            memory.save(Path(folder))
         card = {
             "labels": self.labels,
             "heads": [
@@ -218,6 +226,7 @@ class Segmenter:
             "settings": self.settings.model_dump(),
             "asked": self.asked,
             "run": self.run,
+            "memory": memory and file_digest(Path(folder, MEMORY)),
         }
         save_model(folder, "segmenter", card, self.model.state_dict())
 
@@ -236,6 +245,7 @@ class Segmenter:
             model = Model(views=widths, heads=sizes, recipe=Recipe.of(card["settings"]))
             model.trust = Trust(**card.get("trust", {"weights": [1]}))
             segmenter = cls(model, heads, Inputs.of(folder, card, device), card["asked"], card["run"])
+            segmenter.memory = partial(Memory.load, Path(folder).absolute(), card.get("memory"))
         except (KeyError, TypeError) as error:
             raise ActlineError(f"{folder} has a damaged model.json ({error}). Copy the model again.") from error
         load_weights(folder, model)

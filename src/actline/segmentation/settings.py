@@ -1,5 +1,6 @@
 """Every setting of a segmenter, and the named recipes."""
 
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -109,10 +110,10 @@ class Recipe(Architecture):
     """How often, per row, an excerpt cuts to another video. By default, more often the less order actions have."""
     blend: float | None = Field(None, ge=0, le=1)
     """How often, per row, a span is blended with other features. By default, more often the more order there is."""
-    drift: float = Field(0.45, ge=0)
-    """The size of the random offsets added to an excerpt's features, in standard deviations."""
-    feature_dropout: float = Field(0.25, ge=0, lt=1)
-    """The share of features dropped from each excerpt."""
+    drift: float | None = Field(None, ge=0)
+    """Random offsets added to features, in standard deviations. By default 0.45, or less with many labels."""
+    feature_dropout: float | None = Field(None, ge=0, lt=1)
+    """The share of features dropped from each excerpt. By default 0.25, or less with many labels."""
     wide_dropout: float = Field(0.3, ge=0, lt=1)
     """A further share of features, and of updates, that is dropped in a view of 500 features or more."""
     held_out: float = Field(0.33, ge=0, lt=1)
@@ -126,10 +127,14 @@ class Recipe(Architecture):
 
 
 class TrainingOptions(Settings):
-    """All that training a segmenter on a data folder takes."""
+    """Going on from a model."""
 
+    from_: Path | None = None
+    """Go on from this model: keep what it knows, and learn these labels too. Its own training data is not needed."""
+    rename: tuple[str, ...] = ()
+    """OLD=NEW, with --from: what these labels call one of the model's. Several may get one name."""
     data: DataOptions
-    encoding: EncoderOptions
+    features: EncoderOptions
     run: RunOptions
     where: DeviceOptions
     recipe: Recipe

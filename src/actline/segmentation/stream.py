@@ -155,10 +155,7 @@ class Stream:
         return self._named([span for piece in within for span in self._assembler.push(piece)])
 
     def _named(self, spans: list[FrameSpan]) -> list[Segment]:
-        chance = self._model.trust.chance
-        return [
-            as_segment(span._replace(confidence=chance(span.confidence)), self._heads, self._rate) for span in spans
-        ]
+        return [as_segment(self._model.trust.corrected(span), self._heads, self._rate) for span in spans]
 
 
 def _in_form(frame: Frame, form: Form) -> Frame:

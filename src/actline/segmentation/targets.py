@@ -37,27 +37,36 @@ def find_heads(
         own = [name for name in subjects if owners[name] == owner]
         theirs = [truth.having(s for s in truth if s.subject in own) for truth in truths]
         for track, labels in exclusive_sets(theirs, fps):
-            lanes = (truth.lane(name, track, labels).flattened() for truth in truths for name in own)
-            is_ever_quiet = any(s.label == BACKGROUND for lane in lanes for s in lane)
-            heads.append(Head(sorted(labels + [BACKGROUND] * is_ever_quiet), track, owner))
+            head = Head(labels, track, owner)
+            heads.append(head._replace(labels=sorted(labels + [BACKGROUND] * is_ever_quiet(head, truths))))
     if len(heads) == 1:
         return [heads[0]._replace(labels=[*listed, *(label for label in heads[0].labels if label not in listed)])]
     return heads
 
 
+def is_ever_quiet(head: Head, truths: Sequence[Timeline]) -> bool:
+    """Says whether there is watched time in which none of a head's actions happens."""
+    named = {subject for truth in truths for subject in truth.subjects if subject}
+    subjects = named if head.subject == EACH else [head.subject]
+    lanes = (truth.lane(name, head.track, head.labels).flattened() for truth in truths for name in subjects)
+    return any(s.label == BACKGROUND for lane in lanes for s in lane)
+
+
 def frame_labels(
-    truth: Timeline, frames: int, heads: Sequence[Head], rate: float, individual: str = ""
+    truth: Timeline, frames: int, heads: Sequence[Head], rate: float, individual: str | None = ""
 ) -> NDArray[np.int32]:
     """Returns `(frames, heads)`, as far as both the labels and the frames of features go.
 
     Args:
-        individual: Whose labels the heads for `EACH` get. With "", theirs are unknown.
+        individual: Whose labels the heads for `EACH` get. With None, theirs are unknown.
     """
     labels = np.full((min(frames, max(1, to_frame(truth.extent, rate))), len(heads)), NO_LABEL, np.int32)
     for column, head in zip(labels.T, heads, strict=True):
-        if head.subject == EACH and not individual:
+        if head.subject == EACH and individual is None:
             continue
-        lane = truth.as_truth().lane(individual if head.subject == EACH else head.subject, head.track, head.labels)
+        lane = truth.as_truth().lane(
+            (individual or "") if head.subject == EACH else head.subject, head.track, head.labels
+        )
         for segment in (s for s in lane.flattened() if s.label in head.labels):
             column[to_frame(segment.start, rate) : to_frame(segment.end, rate)] = head.labels.index(segment.label)
     return labels

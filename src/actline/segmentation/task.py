@@ -29,7 +29,8 @@ class SegmentationTask(Task):
         self.epochs = epochs
         self.schedule = _ANNEALING if recipe.anneal else None
         rate, decay = recipe.learning_rate, recipe.weight_decay
-        self.optimisers = [torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)]
+        learned = [weights for weights in network.parameters() if weights.requires_grad]
+        self.optimisers = [torch.optim.AdamW(learned, rate, weight_decay=decay, fused=True)]
 
     def batches(self, rng: np.random.Generator) -> list[list[range]]:
         parts = [self.source.parts[i] for i in rng.permutation(len(self.source.parts))]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from actline.core.exclusion import exclusive_sets
 from actline.core.labels import BACKGROUND, UNLABELLED
-from actline.core.names import listing
+from actline.core.names import is_video, listing
 from actline.core.timeline import Timeline
 from actline.data.dataset import Dataset
 from actline.metrics import Comparison
@@ -26,11 +26,14 @@ _TRIED = {"sensitivity": (0.1, 0.3, 0.5, 0.7, 0.9), "shortest_bout": (0.5, 2), "
 def score_on(
     segmenter: Segmenter, dataset: Dataset, files: Mapping[str, Path], background: Collection[str], *, trades: bool
 ) -> Comparison:
-    """Takes the test videos' feature files by name."""
+    """Takes the test videos' feature files by name or, to follow their people, the videos."""
     truths = [recording.truth for recording in dataset.part(files)]
     if unseen := sorted({s.label for truth in truths for s in truth if s.is_known} - set(segmenter.labels)):
         log.warning("No training video has %s, so it cannot be predicted.", listing([f"'{x}'" for x in unseen]))
-    beliefs = [segmenter.beliefs(file)._replace(video=name) for name, file in files.items()]
+    beliefs = [
+        segmenter.beliefs(file, people="all" if is_video(file) else "main")._replace(video=name)
+        for name, file in files.items()
+    ]
     predicted = [segmenter.decode(own, Tuning()) for own in beliefs]
     comparison = Comparison.of(list(zip(truths, predicted, strict=True)), background, dataset.fps)
     actions = sorted(set(segmenter.labels) - {BACKGROUND, *background}) if trades else []

@@ -1,12 +1,13 @@
 """Finding a model's `Trust` on training videos that a trial run did not see."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_expit, log_softmax, logit
 from torch import Tensor
@@ -25,6 +26,8 @@ _ENOUGH_GROUPS = 4
 _PRIOR_SPREAD = 0.7
 # An optional view counts only if it makes the held-out labels so many nats likelier.
 _CLEAR_GAIN = 3
+# Rare labels are lifted only on the evidence of many segments, and for a gain of some points.
+_LIFTS, _SEGMENTS_FOR_A_LIFT, _CLEAR_POINTS = (0.3, 0.5, 0.7), 300, 2
 
 
 class Trial(NamedTuple):
@@ -48,14 +51,38 @@ def plan_trial(examples: Sequence[Example], share: float) -> Trial:
     if len(set(groups)) < 2:
         groups = [example.recording or f"{number:09}" for number, example in enumerate(examples)]
     if share and len(set(groups)) < 2:
-        is_known = (examples[0].labels != NO_LABEL).any(1, keepdims=True)
-        is_late = is_known.cumsum(0) > (1 - share) * is_known.sum()
-        learned = [replace(e, labels=np.where(is_late, NO_LABEL, e.labels)) for e in examples]
-        return Trial(learned, [replace(e, labels=np.where(is_late, e.labels, NO_LABEL)) for e in examples], 1)
+        return trial_on_ends(examples, share, lambda example: np.zeros(len(example.labels), bool))
     is_held = hold_out(groups, share)
     learned = [example for example, out in zip(examples, is_held, strict=True) if not out]
     count = len({group for group, out in zip(groups, is_held, strict=True) if not out})
     return Trial(learned, list(itertools.compress(examples, is_held)), count)
+
+
+def trial_on_ends(examples: Sequence[Example], share: float, is_seen: Callable[[Example], NDArray[np.bool_]]) -> Trial:
+    """Keeps back the end of each example's labelled time, of that which has not been learned from before."""
+    learned, held = [], []
+    for example in examples:
+        is_new = (example.labels != NO_LABEL).any(1) & ~is_seen(example)
+        is_late = (is_new & (np.cumsum(is_new) > (1 - share) * np.sum(is_new)))[:, None]
+        learned.append(replace(example, labels=np.where(is_late, NO_LABEL, example.labels)))
+        held += [replace(example, labels=np.where(is_late, example.labels, NO_LABEL))] * bool(is_late.any())
+    can_learn = any((example.labels != NO_LABEL).any() for example in learned)
+    return Trial(learned, held if can_learn else [], 1)
+
+
+def accuracy_on(trial: Trial, model: Model, beliefs: Sequence[Floats], numbers: Sequence[Sequence[int]] = ()) -> float:
+    """Returns the percentage of the held-out labels that a model decodes from its log probabilities on each video.
+
+    Args:
+        numbers: For each head of a parent, the number that each of its labels has in the trial.
+    """
+    right = 0
+    for example, own in zip(trial.held, beliefs, strict=True):
+        for start, end, head, label, _ in (
+            s for n in range(len(model.columns)) for s in model.spans(own, len(example.labels), n)
+        ):
+            right += int((example.labels[start:end, head] == (numbers[head][label] if numbers else label)).sum())
+    return round(100 * right / sum(int((example.labels != NO_LABEL).sum()) for example in trial.held), 1)
 
 
 def hold_out(groups: Sequence[str], share: float) -> list[bool]:
@@ -89,6 +116,12 @@ def judge(model: Model, beliefs: Sequence[Sequence[Tensor]], trial: Trial, prior
     observations = min(segments, _MOST_OBSERVATIONS) * min(trial.groups / _ENOUGH_GROUPS, 1) ** 2
     weights = _choose_weights(heads, observations, priors)
     model.trust = Trust(weights, accuracies=(100 * right.mean(1)).round(1).tolist())
+    lifts = [
+        _choose_lift(np.tensordot(weights, own, 1), truth, seen)
+        for (own, truth), seen in zip(heads, learned.T, strict=True)
+    ]
+    if any(lift.any() for lift in lifts):
+        model.trust = model.trust._replace(lift=np.concatenate(lifts).round(3).tolist())
     outcomes = []
     for labels, *own in zip(held, *beliefs, strict=True):
         fused = model.fuse(own).numpy()
@@ -98,6 +131,23 @@ def judge(model: Model, beliefs: Sequence[Sequence[Tensor]], trial: Trial, prior
                 outcomes.append((span.confidence, (truth == span.label).sum() / known, known))
     slope, shift = _fit_line(*np.transpose(outcomes))
     model.trust = model.trust._replace(slope=slope, shift=shift)
+
+
+def _choose_lift(beliefs: Floats, truth: Floats, learned: Floats) -> Floats:
+    """Takes out a share of how common each label was in training, if that clearly helps on the held-out rows."""
+    counts = np.bincount(learned[learned != NO_LABEL], minlength=beliefs.shape[1])
+    rarity = np.where(counts > 0, np.log((counts.max() + 1) / (counts + 1)), 0)
+
+    def merit(share: float) -> float:
+        taken = (beliefs + share * rarity).argmax(1)
+        hits = np.bincount(truth[taken == truth], minlength=len(counts))
+        sizes = np.bincount(truth, minlength=len(counts)) + np.bincount(taken, minlength=len(counts))
+        return 100 * (np.mean(2 * hits[sizes > 0] / sizes[sizes > 0]) + hits.sum() / len(truth) / 2)
+
+    if len(runs(truth)[0]) < _SEGMENTS_FOR_A_LIFT:
+        return 0 * rarity
+    best = max(_LIFTS, key=merit)
+    return best * rarity if merit(best) > merit(0) + _CLEAR_POINTS else 0 * rarity
 
 
 def _choose_weights(

@@ -64,7 +64,9 @@ def synthesise(motions: PathLike, out: PathLike, **settings: Unpack[SynthKeyword
     if (folder / _LABELS).resolve() == Path(motions).resolve():
         raise ActlineError(f"The videos' labels would replace {motions}. Give another folder as --out.")
     spans: dict[str, list[Span]] = defaultdict(list)
-    for span in sorted(read_spans(Path(motions), read_joint_names(chosen.joints)), key=lambda span: span.label):
+    for span in sorted(
+        read_spans(Path(motions), read_joint_names(chosen.joints), chosen.encoding), key=lambda span: span.label
+    ):
         spans[span.label].append(span)
     stems = _stems(list(spans))
     if chosen.recordings:

@@ -24,6 +24,7 @@ _COLUMNS = {
     "end_s": ["end", "end_time", "end_sec", "end_seconds", "stop", "to"],
     "performer": ["subject", "actor", "person"],
     "fps": ["frame_rate"],
+    "up": ["up_axis"],
 }
 _TIME_COLUMN = re.compile(r"^(start|end|begin|stop|first|last|onset|offset)|[\W_](start|end)$")
 _SHORTEST_S = 0.2
@@ -41,7 +42,7 @@ class Span:
     take: str
 
 
-def read_spans(table: Path, names: JointNames) -> list[Span]:
+def read_spans(table: Path, names: JointNames, encoding: str | None = None) -> list[Span]:
     """Reads every motion that a table names, each file once.
 
     Raises:
@@ -49,9 +50,9 @@ def read_spans(table: Path, names: JointNames) -> list[Span]:
     """
     by_take = defaultdict(list)
     problems = []
-    for row in _read_rows(table):
+    for row in _read_rows(table, encoding):
         if row["file"] and row["label"]:
-            by_take[row["file"], row["skeleton"], row["fps"]].append(row)
+            by_take[row["file"], row["skeleton"], row["fps"], row["up"]].append(row)
         else:
             problems.append(f"{row.origin}: no {'label' if row['file'] else 'file'} is given. Fill it in.")
     spans = []
@@ -74,8 +75,8 @@ def read_spans(table: Path, names: JointNames) -> list[Span]:
     return spans
 
 
-def _read_rows(table: Path) -> list[Row]:
-    rows = read_table(table, _COLUMNS, ["file", "label"])
+def _read_rows(table: Path, encoding: str | None) -> list[Row]:
+    rows = read_table(table, _COLUMNS, ["file", "label"], encoding)
     # Passing over a column such as start_frame would give a whole take the label of a part of it.
     for column in rows[0] if rows else ():
         if column not in _COLUMNS and _TIME_COLUMN.search(column) and not {"start_s", "end_s"} <= rows[0].keys():
@@ -100,7 +101,7 @@ def _read_motion(row: Row, folder: Path, names: JointNames) -> Array:
         take = replace(take, fps=fps)
     if take.duration < _SHORTEST_S or take.fps < 1:
         raise ActlineError(f"it lasts {take.duration:.2f} s at {take.fps:g} fps. Use a longer take, or give its fps.")
-    return retarget(take, names)
+    return retarget(take, names, row["up"].casefold())
 
 
 def _span(row: Row, motion: Array) -> Span:

@@ -7,12 +7,11 @@ from actline.core.errors import ActlineError
 from actline.formats.mocap.take import Array, Take
 from actline.synth import motion as m
 from actline.synth.joints import SIDES, JointNames, find_joints
+from actline.synth.upright import find_up, turn_upright
 
-_Z_UP_TO_Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 
-
-def retarget(take: Take, names: JointNames) -> Array:
-    """Returns the whole take as a motion."""
+def retarget(take: Take, names: JointNames, up: str = "") -> Array:
+    """Returns the whole take as a motion. `up` names its upward axis, which is otherwise told from the take."""
     found = find_joints(take, names)
 
     def pair(part: str) -> Array:
@@ -22,7 +21,7 @@ def retarget(take: Take, names: JointNames) -> Array:
     leg = np.median(np.linalg.norm(np.diff(joints[:3], axis=0), axis=-1).sum(0))
     if len(take.positions) < 2 or leg == 0:
         raise ActlineError("it has only one frame, or legs of no length. Export it again.")
-    upright = _Z_UP_TO_Y_UP if _is_z_up(joints / leg) else np.eye(3)
+    upright = turn_upright(up or find_up(take, found, leg))
     to_metres = upright.T * m.LEG_M / leg
     hip, knee, ankle, shoulder, elbow, wrist = joints = joints @ to_metres
 
@@ -50,12 +49,6 @@ def retarget(take: Take, names: JointNames) -> Array:
     motion[:, m.LIFT, 0] = np.gradient(heading) * take.fps
     motion[:, m.LIFT, 1] = _height_above_floor(joints[..., 1], ankle[..., 1], toe[..., 1])
     return m.sample(motion, np.arange(round(take.duration * m.RATE)) * take.fps / m.RATE).astype(np.float32)
-
-
-def _is_z_up(joints: Array) -> bool:
-    """Tells someone who stands on z = 0 from someone who lies along z. The joints are in leg lengths."""
-    hip, _, ankle, shoulder = joints[:4].mean(2)
-    return bool(np.median(m.unit(shoulder - hip)[:, 2]) > 0.7 and abs(np.median(ankle[:, 2])) < 0.3)
 
 
 def _head_axes(rotations: Array, chest: Array) -> Array:

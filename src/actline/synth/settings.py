@@ -28,6 +28,8 @@ class SynthSettings(Settings):
     """The same seed gives the same videos."""
     joints: Path | None = None
     """A TOML file that names the joints of an unknown skeleton, in lines such as left_knee = "Bone012"."""
+    encoding: str | None = None
+    """The text's encoding, such as cp1250. By default it is recognised from the content."""
     workers: int | None = Field(None, ge=1)
     """Processes that render; by default, one a core."""
     replacing: Replacing = Replacing()

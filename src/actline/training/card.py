@@ -11,7 +11,7 @@ from actline.core.files import PathLike, refuse_foreign
 
 FORMAT_VERSION = 3
 CARD, WEIGHTS, CHECKPOINTS = "model.json", "model.safetensors", "checkpoints"
-ENCODER_FOLDER = "encoder"
+ENCODER_FOLDER, MEMORY = "encoder", "memory.safetensors"
 
 
 def read_card(folder: PathLike, kind: str | None = None) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from actline.video.container import open_video, origin
 from actline.video.facts import frame_edges
 from actline.video.reader import Form, Frame, VideoReader
 
-# Only these containers have timestamps that can be trusted after a jump.
+# Only these containers, and AVI whose frames are stored in order, have timestamps that can be trusted after a jump.
 _SEEKABLE = {"mp4", "matroska"}
 # A jump lands on a keyframe whose first followers may need the one before, so it aims this much earlier.
 _RUN_UP_S = 1
@@ -22,17 +22,19 @@ _RUN_UP_S = 1
 class Excerpter:
     """Goes forward through a video, and jumps or starts again where it must. Use it as a context manager."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, short_side: int | None = None) -> None:
         self.edges = frame_edges(path)
         self._path = path
+        self._form = Form(short_side)
         self._reader = VideoReader(path)
         self._frames = self._from(0)
         self._following = 0
         self._can_jump = False
 
     def __enter__(self) -> Self:
-        with open_video(self._path) as (container, _):
-            self._can_jump = not _SEEKABLE.isdisjoint(container.format.name.split(","))
+        with open_video(self._path) as (container, stream):
+            is_in_order = container.format.name == "avi" and not stream.codec_context.has_b_frames
+            self._can_jump = is_in_order or not _SEEKABLE.isdisjoint(container.format.name.split(","))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -47,7 +49,8 @@ class Excerpter:
 
     def read(self, numbers: range) -> Iterator[Frame]:
         """Yields those frames, on a clock that starts with the first."""
-        if numbers.start < self._following or self._can_jump:
+        is_far = self.edges[numbers.start] - self.edges[self._following] > 3 * _RUN_UP_S
+        if numbers.start < self._following or (is_far and self._can_jump):
             self._frames.close()
             self._frames = self._from(numbers.start)
         for number, picture in self._frames:
@@ -64,4 +67,4 @@ class Excerpter:
                 container.seek(round((self.edges[number] - _RUN_UP_S + origin(container)) * av.time_base))
             for start, _, frame in self._reader.spans(container, stream):
                 found = int(np.searchsorted(self.edges[1:-1], start + 1e-4))
-                yield found, partial(self._reader.picture, frame, stream, Form())
+                yield found, partial(self._reader.picture, frame, stream, self._form)

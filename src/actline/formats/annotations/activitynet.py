@@ -16,11 +16,14 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
         isinstance(entry, dict) and "segment" in entry for video in videos.values() for entry in _entries(video)
     ):
         return None
+    scale = 0.001 if options.unit == "milliseconds" else 1
     timelines = []
     for name, video in videos.items():
         segments = []
         for i, entry in enumerate(_entries(video), 1):
-            start, end = map(float, entry["segment"])
+            start, end = (round(float(time) * scale, 9) for time in entry["segment"])
+            if options.unit == "frames":
+                start, end = round(start), round(end) + (options.last_frame == "included")
             score = entry["score"] if 0 <= entry.get("score", -1) <= 1 else None
             segments.append(Segment(start, end, label_of(entry), "", score, "", f"{path}:{name} segment {i}"))
         facts = video if isinstance(video, dict) else {}
@@ -30,7 +33,10 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
             segments = [NOT_LOOKED_AT]  # a test set's labels are withheld
         if "results" in document:
             segments = [replace(segment, source=MODEL_SOURCE) for segment in segments or [NOT_LOOKED_AT]]
-        timelines.append(Timeline(segments, name, duration, groups=groups))
+        if options.unit == "frames":  # its duration is in seconds all the same
+            timelines.append(Timeline(segments, name, None, "frames", groups))
+        else:
+            timelines.append(Timeline(segments, name, duration, groups=groups))
     return timelines
 
 

@@ -1,5 +1,6 @@
 """CVAT's XML: tracks in the export for video, and tags in the export for images. Frames are the video's own."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,8 @@ from actline.core.errors import ActlineError
 from actline.core.timeline import Segment, Timeline
 from actline.formats.file import AnnotationFile
 from actline.formats.options import ReadOptions
+
+log = logging.getLogger(__name__)
 
 
 def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
@@ -28,7 +31,7 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
         spans = [
             (start, end, _label(path, shape, track, options))
             for shape, start, end in zip(shapes, starts, ends, strict=True)
-            if shape.get("outside") != "1"
+            if not _is_outside(shape)
         ]
         segments += _joined(spans, f"{path}:track {track.get('id')}")
     tagged = defaultdict(set)
@@ -37,11 +40,19 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
             tagged[_label(path, tag, tag, options)].add(int(image.attrib["id"]))
     for label, frames in tagged.items():
         segments += _joined(((f, _next(f, step, stop), label) for f in sorted(frames)), f"{path}:tag {label}")
+    if segments and (loose := sum(shape.tag != "tag" for image in root.iterfind("image") for shape in image)):
+        log.warning("%s: %d shapes are on single frames, and are left out. 'CVAT for video' has tracks.", path, loose)
     if not segments:
         raise ActlineError(
             f"{path} has no tracks or tags. 'CVAT for video' leaves tags out: export tags as 'CVAT for images'."
         )
     return [Timeline(segments, root.findtext("meta//source") or "", unit="frames")]
+
+
+def _is_outside(shape: Element) -> bool:
+    """A skeleton is outside when all its points are."""
+    points = shape.findall("points")
+    return shape.get("outside") == "1" or (bool(points) and all(point.get("outside") == "1" for point in points))
 
 
 def _next(frame: int, step: int, stop: int) -> int:

@@ -6,10 +6,12 @@ check this module against it.
 
 import json
 import logging
+import os
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
-from urllib.parse import unquote
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+from urllib.parse import quote, unquote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
@@ -23,6 +25,7 @@ from actline.formats.options import ReadOptions
 log = logging.getLogger(__name__)
 
 Spans = dict[str, tuple[float, float]]
+_MIME_TYPES = {".mp4": "video/mp4", ".mov": "video/quicktime", ".mpg": "video/mpeg", ".mpeg": "video/mpeg"}
 _SCHEMA = {
     "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
     "xsi:noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv3.0.xsd",
@@ -33,34 +36,60 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     path, root = file.path, file.tree
     if root.tag != "ANNOTATION_DOCUMENT":
         return None
-    ours = json.loads(root.findtext("HEADER/PROPERTY[@NAME='actline']") or "{}")
-    media = root.findall("HEADER/MEDIA_DESCRIPTOR")
-    film = next((m for m in media if not m.get("MIME_TYPE", "").startswith("audio")), Element("none"))
-    origin_ms = float(film.get("TIME_ORIGIN") or 0)
-    spans = _aligned(root)
-    _add_references(root, spans)
-    segments = []
-    empty = 0
-    for tier in root.iter("TIER"):
-        name = tier.attrib["TIER_ID"]
-        track, source = ours.get("tiers", {}).get(name, (name, ""))
-        subject = tier.get("PARTICIPANT", "") if name in ours.get("tiers", {}) else ""
-        for annotation in tier.iterfind("ANNOTATION/*"):
-            key = annotation.attrib["ANNOTATION_ID"]
-            label = (annotation.findtext("ANNOTATION_VALUE") or "").strip()
-            if not label:
-                empty += 1
-            elif key not in spans:
-                raise ActlineError(f"{path}: '{label}' in tier '{name}' has no time. Align it in ELAN.")
-            else:
-                start, end = ((ms + origin_ms) / 1000 for ms in spans[key])
-                segments.append(Segment(start, end, label, track, None, source, f"{path}:{name} {key}", subject))
-    if empty:
+    ours = _our_record(root)
+    segments = list(segments_by_id(root, path).values())
+    if empty := len(root.findall("TIER/ANNOTATION")) - len(segments):
         log.warning("%s: %d annotations without text are left out.", path, empty)
     if not segments and not ours:
         segments = [NOT_LOOKED_AT]  # files are often made from a template before anybody opens them
-    linked = unquote(film.get("MEDIA_URL", "")).replace("\\", "/").rpartition("/")[2]
+    linked = unquote(_film(root).get("MEDIA_URL", "")).replace("\\", "/").rpartition("/")[2]
     return [Timeline(segments, ours.get("video") or linked, ours.get("duration"), groups=ours.get("groups"))]
+
+
+def segments_by_id(root: Element, path: Path) -> dict[str, Segment]:
+    """Returns the annotations that have text."""
+    meanings = _our_record(root).get("tiers", {})
+    origin_ms = time_origin(root)
+    spans = spans_of(root)
+    segments = {}
+    for tier in root.iter("TIER"):
+        name = tier.attrib["TIER_ID"]
+        track, source = meanings.get(name, (name, ""))
+        subject = tier.get("PARTICIPANT", "") if name in meanings else ""
+        for annotation in tier.iterfind("ANNOTATION/*"):
+            key = annotation.attrib["ANNOTATION_ID"]
+            if label := (annotation.findtext("ANNOTATION_VALUE") or "").strip():
+                if key not in spans:
+                    raise ActlineError(f"{path}: '{label}' in tier '{name}' has no time. Align it in ELAN.")
+                start, end = ((ms + origin_ms) / 1000 for ms in spans[key])
+                segments[key] = Segment(start, end, label, track, None, source, f"{path}:{name} {key}", subject)
+    return segments
+
+
+def spans_of(root: Element) -> Spans:
+    """Returns the milliseconds of each annotation that has a time, on the file's own clock."""
+    spans = _aligned(root)
+    _add_references(root, spans)
+    return spans
+
+
+def time_origin(root: Element) -> float:
+    return float(_film(root).get("TIME_ORIGIN") or 0)
+
+
+def xml_text(text: str, path: Path) -> str:
+    if any(character < " " for character in set(text) - set("\t\n\r")):
+        raise ActlineError(f"{path} cannot hold the control character in a label or track. Remove it.")
+    return text
+
+
+def _film(root: Element) -> Element:
+    media = root.findall("HEADER/MEDIA_DESCRIPTOR")
+    return next((m for m in media if not m.get("MIME_TYPE", "").startswith("audio")), Element("none"))
+
+
+def _our_record(root: Element) -> dict[str, Any]:
+    return json.loads(root.findtext("HEADER/PROPERTY[@NAME='actline']") or "{}")
 
 
 def _aligned(root: Element) -> Spans:
@@ -113,8 +142,12 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes
     root = Element("ANNOTATION_DOCUMENT", _SCHEMA, AUTHOR="", DATE="1970-01-01T00:00:00Z", FORMAT="3.0", VERSION="3.0")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     if (video := PurePosixPath(timeline.video)).suffix.lower() in VIDEO_SUFFIXES:
-        urls = {"MEDIA_URL": f"file:///{str(video).lstrip('/')}", "RELATIVE_MEDIA_URL": f"./{video.name}"}
-        SubElement(header, "MEDIA_DESCRIPTOR", urls, MIME_TYPE="video/*")
+        SubElement(
+            header,
+            "MEDIA_DESCRIPTOR",
+            _addresses(timeline.video, path),
+            MIME_TYPE=_MIME_TYPES.get(video.suffix.lower(), "video/*"),
+        )
     meanings = {name: (segments[0].track, segments[0].source) for name, segments in tiers.items()}
     ours = {"version": 1, "video": timeline.video, "groups": dict(timeline.groups), "tiers": meanings}
     if timeline.duration is not None and not timeline.is_watched:
@@ -137,10 +170,24 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes
         SubElement(order, "TIME_SLOT", TIME_SLOT_ID=slot, TIME_VALUE=str(times[slot]))
     SubElement(root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="default-lt", TIME_ALIGNABLE="true")
     indent(root)
-    text = tostring(root, encoding="unicode")
-    if any(character < " " for character in set(text) - set("\t\n\r")):
-        raise ActlineError(f"{path} cannot hold the control character in a label or track. Remove it.")
+    text = xml_text(tostring(root, encoding="unicode"), path)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
+
+
+def _addresses(video: str, path: Path) -> dict[str, str]:
+    """A video that is named without its whole path is taken to be where that name leads from the file."""
+    folder = path.absolute().parent
+    if PureWindowsPath(video).drive and os.name != "nt":
+        return {
+            "MEDIA_URL": PureWindowsPath(video).as_uri(),
+            "RELATIVE_MEDIA_URL": f"./{quote(PureWindowsPath(video).name)}",
+        }
+    film = folder / video
+    relative = Path(os.path.relpath(film, folder) if film.drive == folder.drive else film.name).as_posix()
+    return {
+        "MEDIA_URL": film.as_uri(),
+        "RELATIVE_MEDIA_URL": quote(relative if relative.startswith("../") else f"./{relative}"),
+    }
 
 
 def _tiers(timeline: Timeline) -> dict[str, list[Segment]]:

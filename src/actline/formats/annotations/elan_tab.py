@@ -1,7 +1,5 @@
 """ELAN's tab-delimited export with a header: a column for each tier. Without one, see `headerless`."""
 
-from copy import copy
-
 from actline.core.timeline import Timeline
 from actline.formats.annotations.segments import read_rows
 from actline.formats.file import AnnotationFile
@@ -23,9 +21,8 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     if set(tiers) & {"tier", "annotation"} and set(tiers) & set(COLUMNS["label"]):
         return None  # an ordinary table, with ELAN's names for the times
     rows = []
-    for row in table.rows:
-        for tier in (tier for tier in tiers if row[tier]):
-            rows.append(cell := copy(row))
-            cell.update(label=row[tier], track=table.headers[tier], video=row["video"].removesuffix(".eaf"))
+    for number, row in zip(table.numbers, table.rows, strict=True):
+        shared = {name: row[name] for name in _WORDS} | {"video": row["video"].removesuffix(".eaf")}
+        rows += [(number, shared | {"label": row[tier], "track": table.headers[tier]}) for tier in tiers if row[tier]]
     headers = {name: header for name, header in table.headers.items() if name in _COLUMNS}
-    return read_rows(Table(rows, headers | {"track": "tier"}), options)
+    return read_rows(Table.of(rows, headers, table.sheet), options)

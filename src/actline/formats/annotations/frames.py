@@ -10,15 +10,15 @@ import numpy as np
 
 from actline.core.errors import ActlineError
 from actline.core.grid import to_frame
-from actline.core.labels import BACKGROUND
+from actline.core.labels import BACKGROUND, UNLABELLED
 from actline.core.timeline import Segment, Timeline
 from actline.formats.file import AnnotationFile
 from actline.formats.options import ReadOptions
-from actline.formats.text import MAX_FRAMES, check_count
+from actline.formats.text import MAX_FRAMES, NotAnnotations, check_count
 
 log = logging.getLogger(__name__)
 
-_AND, _OF = " || ", " :: "
+_AND, TRACK_OF = " || ", " :: "
 
 
 def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
@@ -40,18 +40,23 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     if not segments:
         raise ActlineError(f"{path} holds no labels.")
     is_guess = predicted or guess_mark(path).exists()
+    if len(segments) == start > 1 and not (is_guess or options.labels_format):
+        raise NotAnnotations(
+            f"{path}: no line repeats the one before it, so the lines don't look like frames. If they are, pass "
+            "--labels-format frames. For segments, write a table with the header start,end,label."
+        )
     timeline = Timeline(_parted(segments) if is_guess else segments, duration=start, unit="frames")
     return [timeline.as_guess() if is_guess else timeline]
 
 
 def _parted(segments: Sequence[Segment]) -> list[Segment]:
     """Takes apart the lines on which a model has several labels, and joins each label's neighbouring runs."""
-    if not any(_AND in segment.label or _OF in segment.label for segment in segments):
+    if not any(_AND in segment.label or TRACK_OF in segment.label for segment in segments):
         return list(segments)
     runs: dict[str, list[Segment]] = defaultdict(list)
     for segment in segments:
         for name in segment.label.split(_AND):
-            track, _, label = name.rpartition(_OF)
+            track, _, label = name.rpartition(TRACK_OF)
             start = runs[name].pop().start if runs[name] and runs[name][-1].end == segment.start else segment.start
             runs[name].append(Segment(start, segment.end, label, track, origin=segment.origin))
     return [segment for own in runs.values() for segment in own]
@@ -59,11 +64,7 @@ def _parted(segments: Sequence[Segment]) -> list[Segment]:
 
 def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes:
     """Returns a label a line, with gaps as background. A model's labels may share a line; a person's are refused."""
-    (timeline,) = timelines
-    if len({segment.is_guess for segment in timeline}) > 1:
-        raise ActlineError(
-            f"{path} cannot tell labels from predictions that nobody has accepted. Accept them, or write CSV."
-        )
+    timeline = check_writable(timelines[0], path, fps)
     has_several = any(s.is_guess for s in timeline) and bool(timeline.overlaps() or any(timeline.tracks))
     for first, second in [] if has_several else timeline.overlaps()[:1]:
         places = f" ({first.origin} and {second.origin})" if first.origin else ""
@@ -73,13 +74,24 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes
         )
     for label in (label for label in timeline.labels if "\n" in label or label.startswith("###")):
         raise ActlineError(f"The label {label!r} cannot stand on a line of its own. Rename it.")
+    labels = _all_labels(timeline, fps) if has_several else timeline.to_frames(fps)
+    return "\n".join([*labels, ""]).encode()
+
+
+def check_writable(timeline: Timeline, path: Path, fps: float | None) -> Timeline:
+    """Returns a timeline if it can be written a frame at a time."""
+    if len({segment.is_guess for segment in timeline if segment.label != UNLABELLED}) > 1:
+        raise ActlineError(
+            f"{path} cannot tell labels from predictions that nobody has accepted. Accept them, or write CSV."
+        )
+    if timeline.unit != "frames" and fps is None:
+        raise ActlineError("Times in seconds need a frame rate to become frames. Pass --fps.")
     rate = 1 if timeline.unit == "frames" else fps or 0
     if timeline.extent * rate > MAX_FRAMES:
         raise ActlineError(f"{path} would be past the limit of {MAX_FRAMES:,} frames. Check the times and --fps.")
-    labels = _all_labels(timeline, fps) if has_several else timeline.to_frames(fps)
     if lost := [s for s in timeline if to_frame(s.start, rate) == to_frame(s.end, rate)]:
         log.warning("%s lacks %d events shorter than a frame, such as '%s'.", path, len(lost), lost[0].label)
-    return "\n".join([*labels, ""]).encode()
+    return timeline
 
 
 def _all_labels(timeline: Timeline, fps: float | None) -> Sequence[str]:
@@ -90,7 +102,7 @@ def _all_labels(timeline: Timeline, fps: float | None) -> Sequence[str]:
         is_on = (
             timeline.having(s for s in timeline if (s.track, s.label) == (track, label)).to_frames(fps, count) == label
         )
-        columns.append(np.where(is_on, f"{track}{_OF}{label}" if track else label, ""))
+        columns.append(np.where(is_on, f"{track}{TRACK_OF}{label}" if track else label, ""))
     rows = zip(*columns, strict=True) if columns else [()] * count
     return [_AND.join(filter(None, row)) or BACKGROUND for row in rows]
 

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 DEFAULT_FPS = 24
 _CONTROL = "videoLabels"
+# A project has one control for all tracks, so a region names its own in a note.
+_TRACK = "track: "
 _RATE = re.compile(r"""<Video\b[^<>]*\bframerate=["']([^"']+)""", re.IGNORECASE)
 
 
@@ -32,7 +34,7 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
         return None
     timelines = []
     skipped = Counter[str]()
-    for task in _tasks(document):
+    for task in _gathered(_tasks(document)):
         data = next((t["data"] for t in (task.get("task"), task) if isinstance(t, dict) and "data" in t), task)
         video = _video(data)
         segments = []
@@ -52,12 +54,14 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
                 else:
                     skipped[str(result.get("type"))] += 1
                     continue
-                parts = [control * (control != _CONTROL), f"annotation {number}" * (len(sets) > 1)]
+                remarks = (result.get("meta") or {}).get("text") or []
+                own = next((text.removeprefix(_TRACK) for text in remarks if text.startswith(_TRACK)), "")
+                parts = [control * (control != _CONTROL), own, f"annotation {number}" * (len(sets) > 1)]
                 track = "/".join(filter(None, parts))
                 origin = f"{path}:{video} region {result.get('id', '')}".strip()
                 foreign = predicted and annotation.get("model_version") != "actline"
                 # Submitting a task accepts the predictions in it, which keep their notes.
-                noted = predicted and result.get("meta") == {"text": [MODEL_SOURCE]}
+                noted = predicted and MODEL_SOURCE in remarks
                 source = MODEL_SOURCE if foreign or noted else ""
                 labels = value.get("timelinelabels") or value.get("labels") or []
                 skipped["unlabelled"] += not labels
@@ -80,12 +84,20 @@ def _tasks(document: Any) -> list[Any]:
     return tasks if isinstance(tasks, list) else []
 
 
+def _gathered(tasks: list[Any]) -> list[Any]:
+    """JSON-MIN has an entry for each annotator of a task. Those become tasks as the full export has them."""
+    gathered: dict[str, Any] = {}
+    for entry in (task for task in tasks if "annotation_id" in task):
+        lists = {name: values for name, values in entry.items() if isinstance(values, list)}
+        results = [{"from_name": n, "value": v} for n, values in lists.items() for v in values if isinstance(v, dict)]
+        gathered.setdefault(_video(entry), {"data": entry, "annotations": []})["annotations"].append(
+            {"result": results}
+        )
+    return [*gathered.values(), *(task for task in tasks if "annotation_id" not in task)]
+
+
 def _annotations(task: dict[str, Any]) -> list[tuple[dict[str, Any], bool]]:
     """Returns what people submitted or, failing that, the predictions; each with whether it is a prediction."""
-    if "annotation_id" in task:  # the JSON-MIN export
-        lists = {name: values for name, values in task.items() if isinstance(values, list)}
-        results = [{"from_name": n, "value": v} for n, values in lists.items() for v in values if isinstance(v, dict)]
-        return [({"result": results}, False)]
     made = task.get("annotations") or task.get("completions") or [task.get("annotation", task)]
     if kept := [a for a in made if "result" in a and not (a.get("was_cancelled") or a.get("skipped"))]:
         return [(annotation, False) for annotation in kept]
@@ -134,9 +146,10 @@ def write(timelines: Sequence[Timeline], path: Path, fps: float | None) -> bytes
 def _result(number: int, segment: Segment, rate: float) -> dict[str, Any]:
     first = to_frame(segment.start, rate) + 1
     ranges = [{"start": first, "end": max(first, to_frame(segment.end, rate))}]
+    remarks = [text for text in (segment.source, segment.track and _TRACK + segment.track) if text]
     return (
-        {"id": f"r{number}", "type": "timelinelabels", "from_name": segment.track or _CONTROL, "to_name": "video"}
+        {"id": f"r{number}", "type": "timelinelabels", "from_name": _CONTROL, "to_name": "video"}
         | {"value": {"ranges": ranges, "timelinelabels": [segment.label]}}
         | ({} if segment.confidence is None else {"score": segment.confidence})
-        | ({"meta": {"text": [segment.source]}} if segment.source else {})
+        | ({"meta": {"text": remarks}} if remarks else {})
     )

@@ -36,10 +36,11 @@ def _timeline(path: Path, video: dict[str, Any]) -> Timeline:
             str(s.get("track", "")),
             None if s.get("confidence") is None else float(s["confidence"]),
             str(s.get("source", "")),
-            f"{path}:{name} segment {i}",
+            f"{path}:{name} at {s['start']}",
             str(s.get("subject", "")),
+            tuple((str(column), str(text)) for column, text in s.get("notes", {}).items()),
         )
-        for i, s in enumerate(video["segments"], 1)
+        for s in video["segments"]
     )
     return Timeline(segments, name, None if duration is None else number(duration), unit, video.get("groups"))
 
@@ -59,7 +60,8 @@ def as_document(timelines: Sequence[Timeline]) -> dict[str, Any]:
 
 def as_entry(segment: Segment) -> dict[str, Any]:
     fields = ("start", "end", "label", "track", "confidence", "source", "subject")
-    return {name: value for name in fields if (value := getattr(segment, name)) not in ("", None)}
+    entry = {name: value for name in fields if (value := getattr(segment, name)) not in ("", None)}
+    return entry | {"notes": dict(segment.notes)} if segment.notes else entry
 
 
 def label_of(entry: dict[str, Any]) -> str:

@@ -3,6 +3,7 @@
 import re
 from typing import Final
 
+from actline.formats.options import ReadOptions
 from actline.formats.tables.reading import header_key
 from actline.formats.tables.times import SECONDS_IN
 
@@ -23,33 +24,71 @@ def _timed(*words: str) -> dict[str, str]:
     return headers
 
 
+_MOMENTS = {
+    # Noldus's Observer and EthoVision.
+    "timerelativesf": "s",
+    "timerelativehmsf": "hhmmss",
+    "trialtime": "s",
+    "recordingtime": "s",
+    **{f"{word}{link}{unit}": unit for unit in _UNITS for word in ("time", "timestamp") for link in ("", "in")},
+    **{unit: unit for unit in ("seconds", "sec", "secs", "ms", "milliseconds", "timecode")},
+    "t": "",
+    **{f"frame{tail}": "frame" for tail in ("", "s", "no", "nr", "num", "number", "index", "idx", "id")},
+    "nframe": "frame",
+}
 _TIMES = {
+    "time": _MOMENTS,
     "start": _timed("start", "begin", "onset", "from", "first"),
     "end": _timed("end", "stop", "offset", "finish", "to", "last"),
-    "duration": _timed("duration", "dur", "length"),
+    "duration": _timed("duration", "dur", "length") | {"durationsf": "s"},
 }
-_NAMES = ["", "name", "file", "filename", "path", "id"]
+_NAMES = ["", "name", "file", "filename", "path", "id", "uid", "url"]
+_SURE_LABELS = ["label", "action", "activity", "behavior", "behaviour"]
+_VIDEO_WORDS = re.compile("video|youtube|movie|footage|^(vid|clip|yt)(id|name|no)")
 COLUMNS = {
     "video": [word + tail for word in ("video", "file", "media", "recording", "movie", "clip") for tail in _NAMES]
-    + ["path", "vid", "sourcefile"],
+    + ["path", "vid", "sourcefile", "youtubeid", "ytid", "observation", "observationid", "observationname"],
     "label": [
         word + tail
         for tail in ("", "name", "label", "type", "class", "s", "id")
-        for word in ("label", "action", "activity", "behavior", "behaviour", "class", "verb", "event", "category")
+        for word in (*_SURE_LABELS, "class", "verb", "event", "category")
     ]
     + ["annotation", "gesture", "phase", "step", "state", "task", "code", "tag"],
-    **{name: list(headers) for name, headers in _TIMES.items()},
+    **{name: list(headers) for name, headers in _TIMES.items() if name != "time"},
     "track": ["track", "tier", "tiername", "layer"],
     "confidence": ["confidence", "score", "probability", "prob", "conf"],
 }
+TIME = {"time": list(_MOMENTS)}
+"""The column of a table that has one moment a row."""
 PEOPLE = ["subject", "actor", "person", "participant", "individual", "animal", "speaker", "patient", "performer"]
-REMARKS = ["id", "index", "note", "notes", "comment", "comments", "remark", "remarks", "description"]
+REMARKS = ["id", "index", "note", "notes", "comment", "comments", "remark", "remarks", "description", "modifiers"]
 
 
 def unit_of(name: str, header: str) -> float | str | None:
     """Returns what a time column's header says that its numbers count: so many seconds, FRAMES, or None."""
     unit = _TIMES[name].get(header_key(header), "")
     return FRAMES if unit.startswith("f") else 1.0 if unit == "ssmsec" else SECONDS_IN.get(unit)
+
+
+def is_clock(name: str, header: str) -> bool:
+    """Says whether a header promises times such as 1:30."""
+    return _TIMES[name].get(header_key(header)) in set(_CLOCKS) - {"ssmsec"}
+
+
+def is_surely_label(header: str) -> bool:
+    """Says whether a header can only mean the action, which "event" or "category" need not."""
+    return header_key(header) in {word + tail for word in _SURE_LABELS for tail in ("", "name", "label", "s")}
+
+
+def speaks_of_video(header: str) -> bool:
+    return bool(_VIDEO_WORDS.search(header_key(header)))
+
+
+def named_columns(options: ReadOptions) -> dict[str, list[str]]:
+    """Returns `COLUMNS`, with those first that the user has named."""
+    named = {"label": options.label_column, "video": options.video_column}
+    chosen = {name: [header, name] for name, header in named.items() if header}
+    return chosen | {name: aliases for name, aliases in COLUMNS.items() if name not in chosen}
 
 
 def is_person(header: str) -> bool:

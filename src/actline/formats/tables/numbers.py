@@ -17,7 +17,7 @@ def numbers_after(sheet: Sheet, header: Line, columns: Sequence[int]) -> Floats:
     """Returns some columns of the rows that follow a header. An empty cell is NaN."""
     if isinstance(sheet, TextSheet):
         mark = sheet.delimiter
-        body = sheet.text.split("\n", int(header.origin.rpartition(":")[2]))[-1]
+        body = sheet.text.split("\n", header.number)[-1]
         body = body if mark == "," else body.replace(",", ".")
         for gap in (mark + mark, mark + mark, mark + "\n"):
             body = body.replace(gap, f"{gap[0]}nan{gap[1]}")

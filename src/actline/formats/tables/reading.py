@@ -5,14 +5,14 @@ import itertools
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from actline.core.errors import ActlineError, Problems
+from actline.core.errors import ActlineError, raise_any
 from actline.core.files import PathLike
-from actline.formats.tables.sheets import FORMULA, Line, Sheet, read_sheets
-from actline.formats.tables.times import parse_number, parse_time
+from actline.formats.tables.sheets import Body, Line, Sheet, read_sheets
+from actline.formats.tables.times import decimal_mark, parse_number, parse_time
 from actline.formats.text import NotAnnotations
 
 log = logging.getLogger(__name__)
@@ -21,8 +21,9 @@ Columns = Mapping[str, Sequence[str]]
 
 _HEADER_WITHIN = 200
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|count)\b", re.IGNORECASE)
-_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|\d)")  # not a spreadsheet's error, nor a name such as "#1"
-_NOTE = re.compile(r"(?!.*\.[a-zA-Z]\w{1,4}$).*[\s:].*|[-=_*]+", re.DOTALL)
+COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|\d)")  # not a spreadsheet's error, nor a name such as "#1"
+_PUNCTUATED = re.compile(r"[,;|\t]")
+_NOTE = re.compile(r"(?!.*\.[a-zA-Z]\w{1,4}$)[^\s:]*[\s:].*|[-=_*]+", re.DOTALL)
 
 
 class Row(dict[str, str]):
@@ -41,8 +42,9 @@ class Row(dict[str, str]):
     def number(self, name: str) -> float | None:
         """Returns a cell's number, or the seconds in a time such as 1:30. An empty cell gives None."""
         try:
-            value = parse_number(self[name], self.decimal)
-            value = parse_time(self[name], self.decimal) if value is None else value
+            decimal = self.decimal if "," in self[name] else "."
+            value = parse_number(self[name], decimal)
+            value = parse_time(self[name], decimal) if value is None else value
         except ActlineError as error:
             raise ActlineError(f"{self.origin}: {error}") from error
         if value is None and self[name]:
@@ -52,11 +54,53 @@ class Row(dict[str, str]):
 
 @dataclass(frozen=True)
 class Table:
-    """Rows, each column's header as it was written, and the sheet's name in a workbook."""
+    """Cells by column, under the names that a `Row` has.
 
-    rows: list[Row]
+    Attributes:
+        headers: Each column's header as it was written.
+        numbers: Each row's line in the sheet.
+        preamble: What stands above the header: each line's second cell by its first.
+    """
+
+    columns: dict[str, list[str]]
     headers: dict[str, str]
-    name: str = ""
+    numbers: list[int]
+    sheet: Sheet
+    preamble: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[int, Mapping[str, str]]], headers: dict[str, str], sheet: Sheet) -> "Table":
+        """Takes each row's line and its cells."""
+        names = dict.fromkeys([*headers, *(name for _, row in rows for name in row)])
+        columns = {name: [row.get(name, "") for _, row in rows] for name in names}
+        return cls(columns, headers, [number for number, _ in rows], sheet)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, name: str) -> list[str]:
+        """Returns a column, which is empty text if the table lacks it."""
+        return self.columns.get(name) or [""] * len(self)
+
+    def origin(self, row: int) -> str:
+        return f"{self.sheet.place}:{self.numbers[row]}"
+
+    def only(self, is_kept: Sequence[object]) -> "Table":
+        columns = {name: list(itertools.compress(cells, is_kept)) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, numbers=list(itertools.compress(self.numbers, is_kept)))
+
+    @functools.cached_property
+    def rows(self) -> list[Row]:
+        decimal = decimal_mark({cell for cells in self.columns.values() for cell in cells})
+        rows = [Row(zip(self.columns, cells, strict=True)) for cells in zip(*self.columns.values(), strict=True)]
+        for place, row in enumerate(rows):
+            row.origin = self.origin(place)
+            row.decimal = decimal or self.likely_decimal
+        return rows
+
+    @property
+    def likely_decimal(self) -> str | None:
+        return "," if self.sheet.delimiter == ";" else None
 
 
 def header_key(header: str) -> str:
@@ -64,7 +108,7 @@ def header_key(header: str) -> str:
     return re.sub(r"[\W_]", "", header.casefold())
 
 
-def read_table(path: PathLike, columns: Columns, required: Sequence[str]) -> list[Row]:
+def read_table(path: PathLike, columns: Columns, required: Sequence[str], encoding: str | None = None) -> list[Row]:
     """Reads the rows of a CSV, TSV or xlsx file; of a workbook, those of every sheet that has the header.
 
     Args:
@@ -72,7 +116,7 @@ def read_table(path: PathLike, columns: Columns, required: Sequence[str]) -> lis
         columns: The other headers that each canonical name may have, best first. Case and punctuation are ignored.
         required: The canonical names that the header must have. Their cells may still be empty.
     """
-    sheets = read_sheets(Path(path))
+    sheets = read_sheets(Path(path), encoding)
     tables = find_tables(sheets, columns, required)
     if not tables:
         raise missing_header(path, sheets, columns, required)
@@ -80,10 +124,10 @@ def read_table(path: PathLike, columns: Columns, required: Sequence[str]) -> lis
 
 
 class _Header(NamedTuple):
-    """A row that may be a sheet's header: how many rows come before it, and the place of each canonical column."""
+    """A line that may be a sheet's header, and the place of each canonical column."""
 
     sheet: Sheet
-    rows_before: int
+    line: Line
     places: dict[str, int]
 
     def merit(self) -> tuple[bool, int]:
@@ -98,7 +142,7 @@ def find_tables(
     headers = [header for header in candidates if header.places.keys() >= set(required)]
     if headers and headers[0].sheet.delimiter:  # one text, split in several ways
         headers = [max(headers, key=_Header.merit)]
-    return [_table(*header, required) for header in headers]
+    return [table_under(*header, required) for header in headers]
 
 
 def missing_header(path: PathLike, sheets: Sequence[Sheet], columns: Columns, required: Sequence[str]) -> ActlineError:
@@ -106,14 +150,23 @@ def missing_header(path: PathLike, sheets: Sequence[Sheet], columns: Columns, re
     candidates = filter(None, (_best_header(sheet, columns, required) for sheet in sheets))
     header = max(candidates, key=_Header.merit, default=None)
     if header is None:
-        return NotAnnotations(f"{path} has no header that names the columns {', '.join(required)}. Add one.")
-    line = next(itertools.islice(header.sheet, header.rows_before, None))
+        first = next((line for sheet in sheets for line in itertools.islice(sheet, 1)), Line("", []))
+        return NotAnnotations(
+            f"{path} has no header that names the columns {', '.join(required)}; its first row has "
+            f"{', '.join(filter(None, first.cells))[:300]}. Add one."
+        )
     missing = [name for name in required if name not in header.places]
     kind = ActlineError if 2 * len(missing) < len(required) else NotAnnotations
     return kind(
-        f"{line.origin}: no column is called {' or '.join(missing)}; the header has "
-        f"{', '.join(filter(None, line.cells))[:300]}. Rename the right one, or add it."
+        f"{header.line.origin}: no column is called {' or '.join(missing)}; the header has "
+        f"{', '.join(filter(None, header.line.cells))[:300]}. Rename the right one, or add it."
     )
+
+
+def first_lines(sheet: Sheet) -> list[Line]:
+    """Returns those among which a header may be. One that is split at spaces has no other delimiter, as prose does."""
+    lines = itertools.islice(sheet, _HEADER_WITHIN)
+    return [line for line in lines if sheet.delimiter != " " or not _PUNCTUATED.search(" ".join(line.cells))]
 
 
 def _best_header(sheet: Sheet, columns: Columns, required: Sequence[str], exact: bool = False) -> _Header | None:
@@ -123,7 +176,7 @@ def _best_header(sheet: Sheet, columns: Columns, required: Sequence[str], exact:
         ranks.setdefault(name, {}).setdefault(header_key(name), 1)
     best = None
     most_found = 0
-    for index, line in enumerate(itertools.islice(sheet, _HEADER_WITHIN)):
+    for line in first_lines(sheet):
         keys = [header_key(cell) for cell in line.cells]
         places: dict[str, int] = {}
         for name, rank in ranks.items():
@@ -134,7 +187,7 @@ def _best_header(sheet: Sheet, columns: Columns, required: Sequence[str], exact:
                 places[name] = max(merits, key=merits.__getitem__)
         found = sum(name in places for name in required or ranks)
         if found > most_found:
-            best = _Header(sheet, index, places)
+            best = _Header(sheet, line, places)
             most_found = found
             if found >= len(required):
                 break
@@ -146,52 +199,55 @@ def _ranks(aliases: tuple[str, ...]) -> dict[str, int]:
     return {header_key(alias): -i for i, alias in enumerate(aliases)}
 
 
-def _table(sheet: Sheet, index: int, places: dict[str, int], required: Sequence[str]) -> Table:
-    header, *lines = itertools.islice(sheet, index, None)
+def table_under(sheet: Sheet, header: Line, places: Mapping[str, int], required: Sequence[str]) -> Table:
+    """Reads the rows under a header. `places` are those of the canonical columns."""
+    body = sheet.body(header.number, len(header.cells))
+    named = dict(places)
+    for place, cell in enumerate(header.cells):
+        if place not in places.values() and (cell or any(body.columns[place])):
+            is_free = cell and cell.casefold() not in named
+            named[cell.casefold() if is_free else f"{cell.casefold() or 'column'} {place + 1}"] = place
     keys = [header_key(cell) for cell in header.cells]
-    others = {cell.casefold(): i for i, cell in enumerate(header.cells) if keys[i] and i not in places.values()}
-    needed = [places[name] for name in required]
-    lines = [line for line in _without_notes(lines, needed) if line.cells != header.cells]  # joined files
     problems = [
         f"{header.origin}: two columns are called '{header.cells[i]}'. Rename one."
         for i in places.values()
         for j, key in enumerate(keys)
-        if j != i and key == keys[i] and any(line.cells[i : i + 1] != line.cells[j : j + 1] for line in lines)
+        if j != i and key and key == keys[i] and body.columns[i] != body.columns[j]
     ]
-    places = others | places
-    rows = []
-    for origin, cells, fault in lines:
-        if sheet.delimiter and any(cells[len(keys) :]):
-            fault = f"more cells than the header's {len(keys)}. Put a cell with '{sheet.delimiter}' in it in quotes."
-        if fault:
-            problems.append(f"{origin}: {fault}")
-        rows.append(make_row(origin, cells, places, sheet))
-    if problems:
-        raise Problems(problems)
-    return Table(rows, {name: header.cells[i] for name, i in places.items()}, sheet.name)
+    above = itertools.takewhile(lambda line: line.number < header.number, sheet)
+    table = Table(
+        {name: body.columns[place] for name, place in named.items()},
+        {name: sheet.unguarded(header.cells[place]) for name, place in named.items()},
+        body.numbers,
+        sheet,
+        {line.cells[0]: line.cells[1] for line in above if len(line.cells) > 1},
+    )
+    notes = _notes(table, body.columns, required)
+    faults = {number: fault for number, fault in body.faults.items() if number not in notes}
+    raise_any(problems + [f"{sheet.place}:{number}: {fault}" for number, fault in faults.items()])
+    left_out = notes | _repeats_of(header, body)
+    return table.only([number not in left_out for number in body.numbers]) if left_out else table
 
 
-def make_row(origin: str, cells: Sequence[str], places: Mapping[str, int], sheet: Sheet) -> Row:
-    """Names a line's cells, and takes off the apostrophes that keep a spreadsheet from running them."""
-    row = Row({name: cells[i] if i < len(cells) else "" for name, i in places.items()})
-    for name, cell in row.items():
-        if sheet.delimiter and cell[:1] == "'" and FORMULA.match(cell):
-            row[name] = cell[1:]
-    row.origin = origin
-    row.decimal = "," if sheet.delimiter == ";" else None
-    return row
+def _repeats_of(header: Line, body: Body) -> set[int]:
+    """Returns the lines on which the header comes again, as where files were joined."""
+    place, first = next((place, cell) for place, cell in enumerate(header.cells) if cell)
+    rows = (
+        [row for row, cell in enumerate(body.columns[place]) if cell == first] if first in body.columns[place] else []
+    )
+    return {body.numbers[row] for row in rows if [column[row] for column in body.columns] == header.cells}
 
 
-def _without_notes(lines: list[Line], needed: Sequence[int]) -> list[Line]:
-    """Leaves out comments, totals, and notes under the table. A row with all its required cells always stays."""
-    whole = [all(i < len(line.cells) and line.cells[i] for i in needed) for line in lines]
-    last = max((i for i, complete in enumerate(whole) if complete), default=-1)
-    kept = []
-    for i, line in enumerate(lines):
-        filled = [] if whole[i] else [cell for cell in line.cells if cell]
-        footer = i > last and filled and line.cells[0] and len(filled) == 1 and _NOTE.fullmatch(filled[0])
-        if filled and (_COMMENT.match(filled[0]) or _TOTAL.fullmatch(filled[0].rstrip(":")) or footer):
-            log.warning("%s: '%s' is taken for a note, and left out.", line.origin, filled[0][:60])
-        else:
-            kept.append(line)
-    return kept
+def _notes(table: Table, columns: Sequence[Sequence[str]], required: Sequence[str]) -> set[int]:
+    """Returns the lines of comments, totals, and notes under the table. A row with all its required cells is none."""
+    gappy = [table[name] for name in required if "" in table[name]]
+    partial = {row for cells in gappy for row, cell in enumerate(cells) if not cell}
+    last = next((row for row in reversed(range(len(table))) if row not in partial), -1)
+    notes = set()
+    for row in sorted(partial):
+        filled = [column[row] for column in columns if column[row]]
+        is_footer = row > last and columns[0][row] and len(filled) == 1 and _NOTE.fullmatch(filled[0])
+        if COMMENT.match(filled[0]) or _TOTAL.fullmatch(filled[0].rstrip(":")) or is_footer:
+            log.warning("%s: '%s' is taken for a note, and left out.", table.origin(row), filled[0][:60])
+            notes.add(table.numbers[row])
+    return notes

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from actline.core.errors import ActlineError
 from actline.core.grid import to_seconds
 
-_PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_PLAIN = re.compile(r"[-+]?(\d+(?:[.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[.,'’\s])\d{3}((?P=mark)\d{3})*(?P<fraction>(?!(?P=mark))[.,]\d+)?")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d+)?)(?:\s*([ap])m)?", re.IGNORECASE)
 _TIMECODE = re.compile(r"(\d+):([0-5]\d):([0-5]\d)([:;])(\d{1,3})")
 _AMOUNT = re.compile(r"([\d.,]+)\s*([a-z]+)\.?\s*", re.IGNORECASE)
+_LONGEST = 100
 
 SECONDS_IN = {
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
@@ -46,6 +47,8 @@ def parse_number(text: str, decimal: str | None = None) -> float | None:
 
 def parse_time(text: str, decimal: str | None = None, fps: float | None = None) -> float | None:
     """Returns the seconds in a time that shows its unit, such as 1:30, 0:01:30.5 or 1m 30s; else None."""
+    if len(text) > _LONGEST:
+        return None
     if clock := _CLOCK.fullmatch(text):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0")[:3])
         if clock[4] and not clock[1]:
@@ -55,9 +58,9 @@ def parse_time(text: str, decimal: str | None = None, fps: float | None = None) 
         return round(3600 * hours + 60 * minutes + seconds, 9)
     if code := _TIMECODE.fullmatch(text):
         return _timecode(code, fps)
-    amounts = [(parse_number(n, decimal), SECONDS_IN.get(unit.lower())) for n, unit in _AMOUNT.findall(text[:100])]
+    amounts = [(parse_number(n, decimal), SECONDS_IN.get(unit.lower())) for n, unit in _AMOUNT.findall(text)]
     known = [amount * scale for amount, scale in amounts if amount is not None and scale]
-    return round(sum(known), 9) if known and len(known) == len(amounts) and not _AMOUNT.sub("", text[:101]) else None
+    return round(sum(known), 9) if known and len(known) == len(amounts) and not _AMOUNT.sub("", text) else None
 
 
 def looks_like_time(text: str) -> bool:
@@ -66,9 +69,13 @@ def looks_like_time(text: str) -> bool:
 
 
 def _timecode(code: re.Match[str], fps: float | None) -> float:
+    minutes = 60 * int(code[1]) + int(code[2])
+    if len(code[5]) == 3 and code[4] == ":":  # milliseconds, as Datavyu writes them
+        if fps and fps > 100 and 0 < int(code[5]) < fps:
+            raise ActlineError(f"'{code[0]}' could end in milliseconds or in frames. Write milliseconds after a dot.")
+        return round(60 * minutes + int(code[3]) + int(code[5]) / 1000, 9)
     if fps is None:
         raise ActlineError(f"'{code[0]}' is a timecode, which ends in a frame number. Pass --fps.")
-    minutes = 60 * int(code[1]) + int(code[2])
     nominal = round(fps)
     if int(code[5]) >= nominal:
         raise ActlineError(f"'{code[0]}' is no timecode at {fps:g} fps. Write milliseconds after a dot.")

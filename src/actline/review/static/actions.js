@@ -1,14 +1,13 @@
 // Every command, with its keys. Buttons name a command in `data-action`, and the help lists them from here.
 
+import { nextDoubt } from "./doubts.js";
 import * as editing from "./editing.js";
 import { extent, show, target, zoom } from "./layout.js";
 import { player } from "./player.js";
-import { BACKGROUND } from "./segments.js";
 import { isBusy, stepVideo, train } from "./session.js";
 import { state, update } from "./state.js";
 
 const speed = document.querySelector("#speed");
-const help = document.querySelector("#help");
 
 const play = () => (player.playing ? player.pause() : player.play());
 
@@ -26,6 +25,8 @@ function stepSpeed(direction) {
 }
 
 const jump = (seconds) => player.seek(Math.min(player.middle + seconds, player.duration));
+
+const dialog = (selector) => ({ anytime: true, run: () => (document.querySelector(selector).showModal(), update()) });
 
 /** `anytime` commands work before a video has loaded. `enabled` greys out a button. */
 export const actions = {
@@ -45,9 +46,9 @@ export const actions = {
   videoOn: { keys: ["PageDown"], text: "Next video", anytime: true, run: () => stepVideo(1) },
   leastConfident: {
     keys: ["N"],
-    text: "Next least confident segment",
-    run: editing.leastConfident,
-    enabled: () => editing.doubtful().length,
+    text: "Next doubtful suggestion, in any video",
+    run: nextDoubt,
+    enabled: () => state.doubts.length || editing.hasOffers(),
   },
   accept: { keys: ["Enter"], text: "Accept the model's segment", run: editing.accept, enabled: editing.canAccept },
   findLabel: {
@@ -91,7 +92,10 @@ export const actions = {
     text: "Drop the selection",
     run: () => update({ selected: null, range: null, mark: null, message: null }),
   },
-  help: { keys: ["?"], anytime: true, run: () => help.showModal() },
+  help: { keys: ["?"], ...dialog("#help") },
+  allLabels: dialog("#book"),
+  models: dialog("#models"),
+  download: dialog("#download"),
   acceptRest: { run: editing.acceptRest, enabled: editing.canAcceptRest },
   addTrack: { run: editing.addTrack },
   retrain: {
@@ -106,11 +110,6 @@ export const actions = {
 export const isAvailable = (action) =>
   Boolean(state.draft && !state.preview && (action.anytime || state.draft.duration));
 
-/** Returns the label that a digit chooses. */
-export function labelOfDigit(digit) {
-  return digit === 0 ? BACKGROUND : state.status.labels.filter(({ name }) => name !== BACKGROUND)[digit - 1]?.name;
-}
-
 const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
 
 function actionOf(event) {
@@ -120,13 +119,14 @@ function actionOf(event) {
   const symbol = event.key.length === 1 && !/[a-z ]/i.test(event.key);
   if (event.altKey && !symbol) return null;
   const key = `${control ? "Ctrl+" : ""}${event.shiftKey && !symbol ? "Shift+" : ""}${name}`;
-  const label = /^\d$/.test(key) && state.status && labelOfDigit(Number(key));
+  const label = /^\d$/.test(key) && state.status?.labels.find((known) => known.key === Number(key))?.name;
   return label ? { run: () => editing.label(label) } : Object.values(actions).find(({ keys }) => keys?.includes(key));
 }
 
 addEventListener("keydown", (event) => {
   const pressing = event.target.matches("button") && ["Enter", " "].includes(event.key);
-  const action = !pressing && !help.open && !event.target.matches("input, select") && actionOf(event);
+  const isElsewhere = pressing || document.querySelector("dialog[open]") || event.target.matches("input, select");
+  const action = !isElsewhere && actionOf(event);
   if (!action || !isAvailable(action)) return;
   event.preventDefault();
   if (action.repeats || !event.repeat) action.run();
@@ -141,4 +141,4 @@ for (const button of document.querySelectorAll("[data-action]")) {
 // A clicked button doesn't keep the focus, so that Space and Enter stay the timeline's keys.
 addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
 speed.addEventListener("change", () => (stepSpeed(0), speed.blur()));
-document.querySelector("video").addEventListener("click", play);
+for (const screen of document.querySelectorAll("video, #still")) screen.addEventListener("click", play);

@@ -1,19 +1,29 @@
 // One video's segments, with their history and the edits that are on their way to the server.
 
 import { ask, Refusal, sleep } from "./api.js";
+import { hold, release } from "./held.js";
 import { applied, difference } from "./segments.js";
 import { complain, update } from "./state.js";
 
-/** The videos opened in this tab, by name. Each keeps its history and goes on saving when another is opened. */
+/** The videos opened in this tab, by name. Each goes on saving when another is opened. */
 export const drafts = new Map();
 
-const inverse = ({ remove, add }) => ({ remove: add, add: remove });
+export function draftOf(video) {
+  if (!drafts.has(video)) drafts.set(video, new Draft(video));
+  return drafts.get(video);
+}
 
-export class Draft {
+/** Names the model, and how far its prediction for the open video is. */
+export const predictionOf = (status) => `${status.model} ${status.prediction?.state}`;
+
+const inverse = ({ id, remove, add }) => ({ id: crypto.randomUUID(), reverses: id, remove: add, add: remove });
+
+class Draft {
   segments = [];
   predicted = [];
   duration = 0;
   revision = null;
+  prediction = null; // `predictionOf` the status with which it was loaded
   done = [];
   undone = [];
   unsaved = [];
@@ -24,11 +34,16 @@ export class Draft {
     this.video = video;
   }
 
+  /** Says whether no suggestions are still to come. */
+  isPredicted(status) {
+    return !status.model || ["done", "failed"].some((end) => this.prediction === `${status.model} ${end}`);
+  }
+
   /** Takes the server's version. Returns false if an edit made it out of date meanwhile. */
   async load() {
-    const sent = this.#sent;
-    const answer = await ask("GET", "timeline", { video: this.video });
-    if (sent !== this.#sent || this.unsaved.length) return false;
+    const [sent, wasSaving] = [this.#sent, this.unsaved.length];
+    const answer = await ask("GET", "timeline", { video: this.video, history: 1 });
+    if (sent !== this.#sent || wasSaving) return false;
     Object.assign(this, answer);
     for (const segment of this.predicted) segment.predicted = true;
     update();
@@ -37,11 +52,11 @@ export class Draft {
 
   /** Saves the difference between two lists of segments as one step. */
   commit(after, before = this.segments) {
-    const edit = difference(before, after);
+    const edit = { id: crypto.randomUUID(), ...difference(before, after) };
     if (!edit.remove.length && !edit.add.length) return;
     this.done.push(edit);
     this.undone = [];
-    this.#send(edit);
+    this.send(edit);
   }
 
   undo = () => this.#reverse(this.done, this.undone);
@@ -50,13 +65,14 @@ export class Draft {
   #reverse(from, to) {
     if (!from.length) return null;
     to.push(inverse(from.pop()));
-    this.#send(to.at(-1));
+    this.send(to.at(-1));
     return to.at(-1);
   }
 
-  #send(edit) {
+  send(edit) {
     this.#sent++;
     this.segments = applied(this.segments, edit);
+    hold(this.video, edit);
     if (this.unsaved.push(edit) === 1) this.#save();
     update();
   }
@@ -65,12 +81,7 @@ export class Draft {
     while (this.unsaved.length) {
       const [edit] = this.unsaved;
       try {
-        const answer = await ask(
-          "POST",
-          "timeline",
-          { video: this.video },
-          { ...edit, repeated: this.failure !== null },
-        );
+        const answer = await ask("POST", "timeline", { video: this.video }, edit);
         if (this.unsaved.length === 1) Object.assign(this, answer);
       } catch (error) {
         if (!(error instanceof Refusal)) {
@@ -79,12 +90,12 @@ export class Draft {
           await sleep(1000);
           continue;
         }
-        complain(error.message);
+        complain(`${this.video}: ${error.message}`);
         [this.done, this.undone] = [this.done, this.undone].map((edits) => edits.filter((other) => other !== edit));
         this.revision = null;
       }
       this.failure = null;
-      this.unsaved.shift();
+      release(this.unsaved.shift());
       update();
     }
   }

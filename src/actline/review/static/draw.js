@@ -1,6 +1,6 @@
 // Drawing the timeline and the overview beneath it. Only what is in view is drawn, and only when it changes.
 
-import { canvas, covering, extent, laneOf, lanes, RULER, segmentsAt, span, target, xOf } from "./layout.js";
+import { canvas, extent, laneOf, lanes, RULER, segmentsAt, span, SPARE, target, xOf } from "./layout.js";
 import { player } from "./player.js";
 import { BACKGROUND, isPoint, isSuggested, isUnknown } from "./segments.js";
 import { remembering, state, styleOf } from "./state.js";
@@ -17,6 +17,8 @@ const STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800,
 const CONFIDENCE = 20; // pixels of the model's lane
 
 const lookOf = (segment) => (segment.label === BACKGROUND ? NOTHING : styleOf(segment.label));
+
+export const showsConfidence = (lane) => lane.model && lane.rowHeight > 2 * CONFIDENCE;
 
 function stripes(pen) {
   const tile = new OffscreenCanvas(10, 10).getContext("2d");
@@ -97,8 +99,9 @@ function drawSegment({ pen, fill, across, stripes }, segment, top, height, room)
 }
 
 function drawLane(tools, lane) {
-  const height = lane.rowHeight - (lane.model ? CONFIDENCE + 2 : lane.rows.length > 1 ? 2 : 0);
-  tools.fill(PAPER, 0, lane.top, tools.width, lane.height);
+  const height = lane.rowHeight - (showsConfidence(lane) ? CONFIDENCE + 2 : lane.rows.length > 1 ? 2 : 0);
+  tools.fill(PAPER, 0, lane.top, tools.width, lane.rows.length * lane.rowHeight);
+  if (!lane.model) tools.fill(`${PAPER}88`, 0, lane.top + lane.height - SPARE + 2, tools.width, SPARE - 2);
   lane.rows.forEach((row, index) => {
     inView(row).forEach((segment, i, shown) => {
       const room = tools.x(shown[i + 1]?.start ?? state.view.end) - tools.x(segment.start);
@@ -114,6 +117,8 @@ function drawConfidence({ fill, across }, lane) {
   }
 }
 
+const actionsOf = (some) => JSON.stringify(some.flatMap(({ label }) => (label === BACKGROUND ? [] : label)).sort());
+
 /** Marks, above the model's lane, the time in which the model and the person differ. */
 function drawDifferences({ fill, across }, labels, model) {
   const edges = [...labels.rows, ...model.rows].flatMap(inView).flatMap((s) => [s.start, s.end]);
@@ -122,20 +127,20 @@ function drawDifferences({ fill, across }, labels, model) {
     .forEach((end, i, cuts) => {
       const middle = (cuts[i - 1] + end) / 2;
       if (!i || end - cuts[i - 1] < 1e-3 || middle > state.draft.duration) return;
-      const [guess, there] = [covering(model.rows[0], middle), segmentsAt(labels, middle)];
-      const agreed = there.length
-        ? there.some((s) => isSuggested(s) || s.label === guess?.label)
-        : guess?.label === BACKGROUND;
+      const [guesses, there] = [segmentsAt(model, middle), segmentsAt(labels, middle)];
+      const agreed = there.some(isSuggested) || actionsOf(there) === actionsOf(guesses);
       const [left, width] = across({ start: cuts[i - 1], end });
-      if (guess && !agreed) fill(BAD, left, model.top - 5, width, 2);
+      if (guesses.length && !agreed) fill(BAD, left, model.top - 5, width, 2);
     });
 }
 
 function drawTarget({ pen, fill, across }, chosen) {
-  const lane = chosen.predicted ? lanes().at(-1) : laneOf(chosen.track);
+  const lane = laneOf(chosen.track, Boolean(chosen.predicted));
   if (!lane || chosen.end < state.view.start || chosen.start > state.view.end) return;
   const row = lane.rows.findIndex((segments) => segments.includes(chosen));
-  const [top, height] = row < 0 ? [lane.top, lane.height] : [lane.top + row * lane.rowHeight, lane.rowHeight];
+  const aimed = chosen.row ?? row;
+  const top = lane.top + Math.max(aimed, 0) * lane.rowHeight;
+  const height = aimed < 0 ? lane.height - SPARE : aimed < lane.rows.length ? lane.rowHeight : SPARE;
   const [left, width] = isPoint(chosen) && row >= 0 ? [across(chosen)[0] - 10, 20] : across(chosen);
   if (row < 0) fill("#ffffff44", left, top, width, height);
   Object.assign(pen, { strokeStyle: "#fff", lineWidth: 2 });
@@ -147,11 +152,11 @@ const drawTimeline = remembering((all, chosen) => {
   const last = all.at(-1);
   const tools = begin(canvas, last.top + last.height);
   drawRuler(tools);
-  for (const lane of all) drawLane(tools, lane);
-  if (last.model) {
-    drawConfidence(tools, last);
-    drawDifferences(tools, all.at(-2), last);
-  }
+  all.forEach((lane, index) => {
+    drawLane(tools, lane);
+    if (showsConfidence(lane)) drawConfidence(tools, lane);
+    if (lane.model) drawDifferences(tools, all[index - 1], lane);
+  });
   if (chosen) drawTarget(tools, chosen);
 });
 
@@ -182,6 +187,6 @@ export function draw() {
   if (!ready) return;
   const surroundings = [state.status.labels, canvas.clientWidth, devicePixelRatio];
   drawTimeline(lanes(), target(), state.view, player.times, ...surroundings);
-  drawOverview(laneOf(state.status.track), state.view, ...surroundings);
+  drawOverview(laneOf(state.track) ?? lanes()[0], state.view, ...surroundings);
   playhead.style.translate = `${xOf(player.time)}px`;
 }

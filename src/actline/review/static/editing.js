@@ -1,9 +1,9 @@
 // What the keys and buttons do to segments. Each works on the target: see `target` in layout.js.
 
-import { laneOf, lanes, reveal, target } from "./layout.js";
+import { laneOf, lanes, lastSelected, reveal, rivalsOf, target } from "./layout.js";
 import { player } from "./player.js";
 import * as edits from "./segments.js";
-import { BACKGROUND, inOrder, isPoint, isSuggested, keyOf, own, place } from "./segments.js";
+import { BACKGROUND, inOrder, isPoint, isSuggested, isUnknown, own, place } from "./segments.js";
 import { state, tell, update } from "./state.js";
 import { EPSILON } from "./time.js";
 
@@ -16,39 +16,49 @@ function commit(segments, selected = null) {
 }
 
 /** Selects a segment and shows its first frame. */
-function visit(segment) {
-  update({ selected: segment, range: null, mark: null, track: segment.predicted ? state.status.track : segment.track });
+export function visit(segment) {
+  update({ selected: segment, range: null, mark: null, track: segment.track });
   player.seek(player.snap(segment.start));
   reveal(segment);
 }
 
-/** Labels the target. Marked time and the prediction's segments replace what was there. */
+/** Says whether there is something to label. Time that nobody has seen must be marked first. */
+export const canLabel = (chosen = target()) => Boolean(chosen) && !isUnknown(chosen);
+
+/** Labels the target. Marked time and the prediction's segments replace what was in their row. */
 export function label(name) {
   const chosen = target();
-  if (!chosen) return tell("First drag over the time to label, or press I where it starts.");
+  if (!canLabel(chosen)) return tell("First drag over the time to label, or press I where it starts.");
   if (state.mark !== null && isPoint(chosen)) return tell("Move to where the action ends, then choose its label.");
   if (isStored(chosen) && !isSuggested(chosen) && chosen.label === name) return;
-  const next = own(chosen, { label: name, track: chosen.predicted ? state.status.track : chosen.track });
-  commit(place(state.draft.segments, isStored(chosen) ? [chosen] : [], next), next);
+  const next = own(chosen, { label: name });
+  commit(place(state.draft.segments, isStored(chosen) ? [chosen] : [], next, rivalsOf(chosen, name)), next);
   if (state.mark !== null) update({ mark: next.end });
 }
 
-export const canAccept = (chosen = target()) => Boolean(chosen && (chosen.predicted || isSuggested(chosen)));
+const isOffer = (segment) => isSuggested(segment) && !isUnknown(segment);
+
+export const canAccept = (chosen = target()) => Boolean(chosen && (chosen.predicted || isOffer(chosen)));
 
 /** Makes a suggestion the person's, and goes on to the next. */
 export function accept() {
   const chosen = target();
   if (!canAccept(chosen)) return;
   label(chosen.label);
-  const next = !chosen.predicted && onTrack(chosen.track).find((s) => isSuggested(s) && s.start >= chosen.end);
+  const next = !chosen.predicted && onTrack(chosen.track).find((s) => isOffer(s) && s.start >= chosen.start);
   if (next) visit(next);
 }
 
-export const canAcceptRest = () => state.draft.segments.some(isSuggested);
+export const hasOffers = () => state.draft.segments.some(isOffer);
 
+export const canAcceptRest = () => state.draft.isPredicted(state.status) && state.draft.segments.some(isSuggested);
+
+/** Accepts all suggestions. Only where there are none does it take time that nobody has seen for background. */
 export function acceptRest() {
-  commit(state.draft.segments.map((s) => (isSuggested(s) ? own(s) : s)));
-  tell("The whole video now counts as reviewed. Undo takes that back.");
+  if (!canAcceptRest()) return;
+  const isMeant = hasOffers() ? isOffer : isUnknown;
+  commit(state.draft.segments.map((s) => (isMeant(s) ? own(s) : s)));
+  tell("That time now counts as reviewed. Undo takes it back.");
 }
 
 export const canSplit = (chosen = target()) =>
@@ -63,18 +73,18 @@ export function split() {
 /** Returns the segment that a merge takes in: the next one in the row, passing over background. */
 export function partner(chosen = target()) {
   if (!isStored(chosen) || isPoint(chosen)) return null;
-  const row = laneOf(chosen.track).rows.find((segments) => segments.includes(chosen)) ?? [];
+  const row = rivalsOf(chosen);
   return row.slice(row.indexOf(chosen) + 1).find((s) => s.label !== BACKGROUND || chosen.label === BACKGROUND);
 }
 
 export function merge() {
   const [chosen, other] = [target(), partner()];
   if (!other) return tell("There is no later segment to merge with.");
-  const next = own(chosen, { end: other.end });
-  commit(place(state.draft.segments, [chosen, other], next), next);
+  const next = own(chosen, { end: Math.max(other.end, chosen.end) });
+  commit(place(state.draft.segments, [chosen, other], next, rivalsOf(chosen)), next);
 }
 
-export const canRemove = (chosen = target()) => Boolean(chosen) && !chosen.predicted;
+export const canRemove = (chosen = target()) => canLabel(chosen) && !chosen.predicted;
 
 /** Says that nothing happens in the target's time. */
 export function remove() {
@@ -88,7 +98,20 @@ export function remove() {
 export function reopen() {
   const [chosen, { segments, predicted }] = [target(), state.draft];
   if (!canRemove(chosen) || isPoint(chosen)) return;
-  commit(edits.reopen(segments, chosen, chosen.track === state.status.track ? predicted : []));
+  const rivals = rivalsOf(chosen);
+  const elsewhere = new Set(onTrack(chosen.track).flatMap((s) => (isPoint(s) || rivals.includes(s) ? [] : s.label)));
+  const fits = (s) => !elsewhere.has(s.label) && !(elsewhere.size && s.label === BACKGROUND);
+  const offers = predicted.filter((s) => s.track === chosen.track && fits(s));
+  commit(edits.reopen(segments, chosen, isStored(chosen) ? [chosen] : rivals, offers));
+}
+
+/** Returns the selected segment if the playhead has stepped out of it by this edge, and not past another. */
+function steppedOutOf(edge) {
+  const selected = lastSelected();
+  if (!isStored(selected) || player.touches(selected)) return null;
+  const [from, to] = edge === "start" ? [player.time, selected.start] : [selected.end, player.time];
+  const isPassed = (s) => s.label !== BACKGROUND && s.start > from - EPSILON && s.end < to + EPSILON;
+  return from <= to + EPSILON && !rivalsOf(selected).some(isPassed) ? selected : null;
 }
 
 /** Makes the frame on the screen the target's first or last. Between actions, it stretches the nearest one to here. */
@@ -96,11 +119,11 @@ export function trim(edge) {
   const actions = onTrack(state.track).filter((s) => s.label !== BACKGROUND && !isPoint(s));
   const nearest =
     edge === "end" ? actions.findLast((s) => s.start <= player.time) : actions.find((s) => s.end > player.time);
-  const chosen = (target()?.label ?? BACKGROUND) === BACKGROUND ? nearest : target();
+  const chosen = steppedOutOf(edge) ?? ((target()?.label ?? BACKGROUND) === BACKGROUND ? nearest : target());
   if (!isStored(chosen) || isPoint(chosen) || !player.times.length) return;
   const next = own(chosen, { [edge]: player.startOf(player.frame + (edge === "end" ? 1 : 0)) });
   if (next.end <= next.start) return tell("A segment can't end before it starts.");
-  commit(edits.resize(state.draft.segments, chosen, next, edge), next);
+  commit(edits.resize(state.draft.segments, chosen, next, edge, rivalsOf(chosen)), next);
 }
 
 export const mark = () => update({ mark: player.time, range: null, selected: null });
@@ -113,13 +136,12 @@ export function travel(direction) {
   if (!edit) return;
   const changed = [...edit.add, ...edit.remove].sort(inOrder);
   update({ selected: edit.add.length === 1 ? edit.add[0] : null, range: null, mark: null });
-  if (!laneOf(state.track)) update({ track: state.status.track });
   if (!changed.some((s) => s.end > state.view.start && s.start < state.view.end)) visit(changed[0]);
 }
 
 export function stepSegment(direction) {
   const chosen = target();
-  const all = chosen?.predicted ? state.draft.predicted : onTrack(state.track);
+  const all = chosen?.predicted ? state.draft.predicted.filter((s) => s.track === chosen.track) : onTrack(state.track);
   const index = all.indexOf(chosen);
   const nearest = direction > 0 ? all.find((s) => s.start >= player.time) : all.findLast((s) => s.start < player.time);
   const next = index < 0 ? nearest : all[index + direction];
@@ -137,25 +159,7 @@ export function addTrack() {
   const track = prompt("Name of the new track")?.trim();
   if (!track) return;
   // A new track starts as not reviewed, so that its gaps never pass as background.
-  if (!laneOf(track)) commit(edits.reopen(state.draft.segments, { start: 0, end: state.draft.duration, track }, []));
+  const { segments, duration } = state.draft;
+  if (!laneOf(track)) commit(edits.reopen(segments, { start: 0, end: duration, track }, [], []));
   update({ track });
-}
-
-/** Returns the suggestions that have a confidence or, in a video that has been reviewed, the prediction. */
-export function doubtful() {
-  const suggested = state.draft.segments.filter((s) => isSuggested(s) && s.confidence !== null);
-  return suggested.length ? suggested : state.draft.predicted;
-}
-
-let visited = { draft: null, keys: new Set() };
-
-/** Visits the least confident segment; pressed again, the next least. */
-export function leastConfident() {
-  const ranked = doubtful().toSorted((a, b) => a.confidence - b.confidence);
-  if (!ranked.length) return tell("There is no prediction for this video yet.");
-  if (visited.draft !== state.draft || ranked.every((s) => visited.keys.has(keyOf(s))))
-    visited = { draft: state.draft, keys: new Set() };
-  const next = ranked.find((s) => !visited.keys.has(keyOf(s)));
-  visited.keys.add(keyOf(next));
-  visit(next);
 }

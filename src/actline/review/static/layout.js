@@ -1,41 +1,37 @@
 // Where things are on the timeline: lanes from top to bottom, and the stretch of time in view.
 
 import { player } from "./player.js";
-import { inOrder, isPoint, keyOf } from "./segments.js";
+import { rowsOf } from "./rows.js";
+import { keyOf } from "./segments.js";
 import { remembering, state, update } from "./state.js";
-import { clamp, EPSILON, lastBefore } from "./time.js";
+import { clamp, lastBefore } from "./time.js";
 
 export const canvas = document.querySelector("#timeline");
 export const RULER = 26;
+/** The strip beneath a track's rows, in which a segment is drawn beside what is there. */
+export const SPARE = 13;
 const [TALL_ROW, SHORT_ROW, MODEL_ROW, GAP, NARROWEST_VIEW] = [56, 28, 52, 8, 0.5];
 
-/** Deals segments into rows in which none overlap. Point events get a row of their own. */
-function rowsOf(segments) {
-  const rows = [[]];
-  for (const segment of segments.filter((s) => !isPoint(s)).sort(inOrder)) {
-    const row = rows.find((other) => !other.length || other.at(-1).end <= segment.start + EPSILON);
-    if (row) row.push(segment);
-    else rows.push([segment]);
-  }
-  const points = segments.filter(isPoint).sort(inOrder);
-  return points.length ? [...rows, points] : rows;
-}
+const byTrack = remembering((predicted) => Map.groupBy(predicted, (segment) => segment.track));
 
-const arrange = remembering((segments, predicted, learned, hasModel) => {
-  const tracks = Map.groupBy(segments, (segment) => segment.track);
-  const others = [...tracks.keys()].filter((track) => track !== learned).sort();
+const arrange = remembering((segments, predicted, main, hasModel) => {
+  const [tracks, guesses] = [Map.groupBy(segments, (segment) => segment.track), byTrack(predicted)];
+  const others = [...tracks.keys()].filter((track) => track !== main).sort();
+  const names = tracks.has(main) || !others.length ? [...others, main] : others;
   let top = RULER;
-  const lane = (rows, rowHeight, facts) => {
-    const made = { rows, rowHeight, top, height: rows.length * rowHeight, ...facts };
+  const lane = (track, own, tall, model) => {
+    const rows = rowsOf(own);
+    const rowHeight = rows.length === 1 && track === main ? tall : SHORT_ROW;
+    const made = { track, model, rows, rowHeight, top, height: rows.length * rowHeight + (model ? 0 : SPARE) };
     top += made.height + GAP;
     return made;
   };
-  // The track that the model learns comes last, next to its prediction.
-  const lanes = [...others, learned].map((track) => {
-    const rows = rowsOf(tracks.get(track) ?? []);
-    return lane(rows, rows.length === 1 && track === learned ? TALL_ROW : SHORT_ROW, { track });
+  // Each track's prediction is right beneath it.
+  return names.flatMap((track) => {
+    const labels = lane(track, tracks.get(track) ?? [], TALL_ROW, false);
+    const isPredicted = hasModel && (guesses.size ? guesses.has(track) : track === names.at(-1));
+    return isPredicted ? [labels, lane(track, guesses.get(track) ?? [], MODEL_ROW, true)] : [labels];
   });
-  return hasModel ? [...lanes, lane([predicted], MODEL_ROW, { model: true })] : lanes;
 });
 
 export function lanes() {
@@ -43,7 +39,15 @@ export function lanes() {
   return arrange(preview ?? draft.segments, draft.predicted, status.track, Boolean(status.model));
 }
 
-export const laneOf = (track) => lanes().find((lane) => lane.track === track);
+export const laneOf = (track, model = false) => lanes().find((lane) => lane.track === track && lane.model === model);
+
+/** Returns the segments that a segment or marked time competes with, if it gets this label. */
+export function rivalsOf(chosen, label = chosen.label) {
+  const rows = laneOf(chosen.track)?.rows ?? [];
+  if (chosen.row !== undefined) return rows[chosen.row]?.rivals ?? [];
+  const isLike = (s) => s.label === label && s.start < s.end;
+  return (rows.find((row) => row.includes(chosen)) ?? rows.find((row) => row.some(isLike)) ?? rows[0])?.rivals ?? [];
+}
 
 /** Returns the segment of a row that covers a time. */
 export function covering(row, time) {
@@ -57,15 +61,14 @@ const findAgain = remembering((selected, segments) => {
   return segments.find((s) => s.start === selected.start && keyOf(s) === keyOf(selected));
 });
 
-/**
- * Returns the selected segment while the playhead is on it, so that a key never changes one that was left behind.
- * The server's answers bring new objects, so it is found by value.
- */
-export function selection() {
+/** Returns the segment that was last selected. The server's answers bring new objects, so it is found by value. */
+export function lastSelected() {
   const { selected, draft, preview } = state;
-  if (!selected || !player.touches(selected)) return null;
-  return findAgain(selected, selected.predicted ? draft.predicted : (preview ?? draft.segments));
+  return selected && findAgain(selected, selected.predicted ? draft.predicted : (preview ?? draft.segments));
 }
+
+/** Returns the selected segment while the playhead is on it, so that a key never changes one that was left behind. */
+export const selection = () => (state.selected && player.touches(state.selected) ? lastSelected() : null);
 
 /** Returns what the next key works on: marked time, or the selection, or the segment at the playhead. */
 export function target() {

@@ -1,15 +1,14 @@
 // The lists of videos and of labels.
 
-import { labelOfDigit } from "./actions.js";
 import { $, element, percent, setText } from "./dom.js";
-import { label } from "./editing.js";
+import { canLabel, label } from "./editing.js";
 import { target } from "./layout.js";
 import { player } from "./player.js";
-import { openVideo } from "./session.js";
-import { remembering, state, styleOf, update } from "./state.js";
+import { openVideo, order } from "./session.js";
+import { remembering, state, styleOf, tell, update } from "./state.js";
 
 const [findVideo, findLabel] = [$("#find"), $("#label")];
-const contains = (name, wanted) => name.toLowerCase().includes(wanted.trim().toLowerCase());
+export const contains = (name, wanted) => name.toLowerCase().includes(wanted.trim().toLowerCase());
 const isReviewed = ({ reviewed }) => reviewed > 1 - 1e-6;
 const named = (name) => element("span", { className: "name" }, name);
 
@@ -26,12 +25,13 @@ const videoButtons = remembering((names) => {
 
 const paintVideos = remembering((videos, open, wanted) => {
   videoButtons(JSON.stringify(videos.map(({ name }) => name))).forEach((button, index) => {
-    const { name, reviewed } = videos[index];
+    const { name, reviewed, left_out: isLeftOut } = videos[index];
     const arrived = name === open && button.ariaCurrent !== "true";
     Object.assign(button, {
       hidden: !contains(name, wanted),
       ariaCurrent: String(name === open),
-      title: `${name}: ${percent(reviewed)} reviewed`,
+      title: `${name}: ${percent(reviewed)} reviewed${isLeftOut ? ", left out of training" : ""}`,
+      className: isLeftOut ? "left-out" : "",
     });
     button.style.setProperty("--share", percent(reviewed));
     if (arrived) button.scrollIntoView({ block: "nearest" });
@@ -40,27 +40,30 @@ const paintVideos = remembering((videos, open, wanted) => {
   findVideo.hidden = videos.length < 12;
 });
 
-/** Returns the labels that fit what was typed, best first. The typed text comes last if it is new. */
+/** Returns what Enter picks: the typed text, as an existing label spells it. Then come the others that fit it. */
 function choices(typed) {
   const names = state.status.labels.map(({ name }) => name);
-  const rank = (name) => (name === typed ? 0 : name.toLowerCase().startsWith(typed.toLowerCase()) ? 1 : 2);
-  const fitting = names.filter((name) => contains(name, typed)).sort((a, b) => rank(a) - rank(b));
-  return !typed || names.includes(typed) ? fitting : [...fitting, typed];
+  if (!typed) return names;
+  const begins = (name) => name.toLowerCase().startsWith(typed.toLowerCase());
+  const first = names.includes(typed) ? typed : (names.find((n) => n.length === typed.length && begins(n)) ?? typed);
+  const others = names.filter((name) => name !== first && contains(name, typed));
+  return [first, ...others.sort((a, b) => begins(b) - begins(a))];
 }
 
-function choose(name) {
+async function choose(name) {
   findLabel.value = "";
   findLabel.blur();
-  if (state.draft.duration) label(name);
   update();
+  const isNew = !state.status.labels.some((known) => known.name === name);
+  if (state.draft.duration && (canLabel() || !isNew)) label(name);
+  else if (await order("POST", "labels", { label: name })) tell(`Added "${name}". Drag over an action to label it.`);
 }
 
 const labelButtons = remembering((labels, typed) => {
-  const digits = new Map(Array.from({ length: 10 }, (_, digit) => [labelOfDigit(digit), String(digit)]));
   const buttons = choices(typed).map((name, index) => {
-    const isNew = !labels.some((known) => known.name === name);
-    const key = !typed ? (digits.get(name) ?? "") : index === 0 ? "↵" : isNew ? "Shift ↵" : "";
-    const parts = [swatch(name), named(isNew ? `New label: ${name}` : name), element("kbd", {}, key)];
+    const known = labels.find((other) => other.name === name);
+    const key = typed ? (["↵", "Tab"][index] ?? "") : String(known.key ?? "");
+    const parts = [swatch(name), named(known ? name : `New label: ${name}`), element("kbd", {}, key)];
     return element("button", { value: name, title: name, onclick: () => choose(name) }, ...parts);
   });
   $("#labels").replaceChildren(...buttons);
@@ -82,7 +85,13 @@ for (const input of [findVideo, findLabel]) {
 }
 
 findLabel.addEventListener("focus", () => player.pause());
-findLabel.addEventListener("keydown", ({ key, shiftKey, isComposing }) => {
+findLabel.addEventListener("keydown", (event) => {
   const typed = findLabel.value.trim();
-  if (key === "Enter" && typed && !isComposing) choose(shiftKey ? typed : choices(typed)[0]);
+  if (!typed || event.isComposing) return;
+  if (event.key === "Enter") choose(event.shiftKey ? typed : choices(typed)[0]);
+  if (event.key === "Tab" && !event.shiftKey && choices(typed)[1]) {
+    event.preventDefault();
+    findLabel.value = choices(typed)[1];
+    update();
+  }
 });

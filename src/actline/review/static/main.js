@@ -1,7 +1,12 @@
 import "./pointer.js";
+import { paintBook } from "./book.js";
+import { $ } from "./dom.js";
+import { paintFormats } from "./download.js";
 import { draw } from "./draw.js";
-import { canvas, show, span } from "./layout.js";
+import { drawFigures } from "./figures.js";
+import { canvas, laneOf, lanes, show, span } from "./layout.js";
 import { paintLists } from "./lists.js";
+import { paintModels } from "./models.js";
 import { paintPanels } from "./panels.js";
 import { player } from "./player.js";
 import { start } from "./session.js";
@@ -14,10 +19,18 @@ const keepInView = remembering((time) => {
 });
 
 onUpdate(() => {
-  if (state.draft.duration) keepInView(player.time);
+  const { status, draft, selected } = state;
+  if (!draft) return;
+  if (draft.duration) keepInView(player.time);
+  if (draft.duration && !laneOf(state.track)) state.track = lanes()[0].track;
+  if (selected && player.playing && !player.touches(selected)) state.selected = null;
   paintLists();
   paintPanels();
+  paintModels();
+  paintFormats(status.formats);
+  paintBook($("#book").open, status.labels, status.videos, $("#book-find").value.trim());
   draw();
+  drawFigures();
 });
 new ResizeObserver(() => update()).observe(canvas.parentElement);
 start();

@@ -3,6 +3,8 @@
 import { actions, isAvailable } from "./actions.js";
 import { $, element, percent, setProgress, setText } from "./dom.js";
 import { drafts } from "./draft.js";
+import { showsConfidence } from "./draw.js";
+import { hasOffers } from "./editing.js";
 import { lanes, segmentsAt, target } from "./layout.js";
 import { swatch } from "./lists.js";
 import { player } from "./player.js";
@@ -12,6 +14,9 @@ import { remembering, state, styleOf } from "./state.js";
 import { clock } from "./time.js";
 
 const doing = ({ text, seconds_left: left }) => (left ? `${text}, ${clock(left, 0)} left` : text);
+
+/** A subject without a track has only the mark that would join them. */
+const laneName = (track) => track.replace(/ ›\u2063 $/, "");
 
 function paintHeader() {
   const { status, draft, offline } = state;
@@ -29,11 +34,14 @@ function paintHeader() {
   setProgress("#training-bar", training, status.training?.share);
   setText("#retrain", status.model ? "Retrain" : "Train");
   $("#cancel").hidden = !training;
+  const isAllUnknown = draft.duration && draft.isPredicted(status) && !hasOffers() && draft.segments.some(isUnknown);
+  setText("#accept-rest", isAllUnknown ? "Nothing happens in the rest" : "Accept the rest");
 }
 
 function paintStage() {
   const { obstacle } = player;
   $("#veil").hidden = !obstacle;
+  $("#veil").classList.toggle("slim", player.showsStills);
   setText("#veil-text", obstacle ? doing(obstacle) : "");
   setProgress("#veil-bar", isBusy(obstacle), obstacle?.share);
   $("#message").hidden = !state.message;
@@ -52,7 +60,7 @@ const paintCaptions = remembering((captions) => {
 
 function captions(all) {
   const now = all.filter((lane) => !lane.model).flatMap((lane) => segmentsAt(lane, player.middle));
-  const text = (s) => `${s.track && `${s.track}: `}${s.label}${isSuggested(s) ? "?" : ""}`;
+  const text = (s) => `${s.track && `${laneName(s.track)}: `}${s.label}${isSuggested(s) ? "?" : ""}`;
   return JSON.stringify(now.filter((s) => s.label !== BACKGROUND).map((s) => [s.label, text(s)]));
 }
 
@@ -65,8 +73,7 @@ function describe(chosen) {
   if (!chosen.label)
     return [isPoint(chosen) ? "New point event" : "New segment", "Choose its label below, or press L and type one."];
   if (chosen.predicted) return [`Prediction${sure}`, "Accept copies it over your labels."];
-  if (isUnknown(chosen))
-    return ["Not learned from", "Drag over an action, or press I, to mark it. Accept if nothing happens."];
+  if (isUnknown(chosen)) return ["Not learned from", "Drag over an action, or press I, to mark it."];
   if (isSuggested(chosen)) return [`Suggested${sure}`, "Not learned from until you accept or correct it."];
   return [
     isPoint(chosen) ? "Your point event" : "Your segment",
@@ -90,24 +97,22 @@ const paintTarget = remembering((chosen) => {
 
 const paintNames = remembering((all, active, prediction, videos) => {
   const { reviewed } = videos.find(({ name }) => name === state.draft.video) ?? { reviewed: 0 };
-  const progress = isBusy(prediction)
-    ? `predicting… ${prediction.share ? percent(prediction.share) : ""}`
-    : "and confidence";
-  const name = ({ top, height, track, model }) => {
-    const title = model ? "Model" : track || "Labels";
-    const note = model
-      ? progress
-      : track === state.status.track
-        ? `${Math.floor(100 * reviewed + 1e-4)}% reviewed`
-        : "";
-    const parts = [element("span", { className: "name" }, title), element("small", {}, note)];
-    return element(
-      "div",
-      { title, className: track === active ? "active" : "", style: { top: `${top}px`, height: `${height}px` } },
-      ...parts,
-    );
+  const predicting = isBusy(prediction) && `predicting… ${prediction.share ? percent(prediction.share) : ""}`;
+  const name = (lane) => {
+    const { top, height, track, model } = lane;
+    const title = model ? "Model" : laneName(track) || "Labels";
+    const share = track === state.status.track ? `${Math.floor(100 * reviewed + 1e-4)}% reviewed` : "";
+    const note = model ? predicting || (showsConfidence(lane) ? "and confidence" : "") : share;
+    const className = track === active && !model ? "active" : "";
+    const parts = [element("span", {}, title), element("small", {}, note)];
+    return element("div", { title, className, style: { top: `${top}px`, height: `${height}px` } }, ...parts);
   };
   $("#names").replaceChildren(...all.map(name));
+  if (all.length) scrollToTrack(active, state.draft);
+});
+
+const scrollToTrack = remembering(() => {
+  requestAnimationFrame(() => $("#names .active")?.scrollIntoView({ block: "nearest" }));
 });
 
 export function paintPanels() {

@@ -2,6 +2,7 @@
 
 import { address, ask, request, sleep } from "./api.js";
 import { update } from "./state.js";
+import { Stills } from "./stills.js";
 import { clamp, EPSILON, lastBefore } from "./time.js";
 
 const video = document.querySelector("video");
@@ -9,25 +10,46 @@ const video = document.querySelector("video");
 class Player {
   times = [];
   duration = 0;
-  /** What is keeping the picture from showing, as the status of a job; null once it shows. */
+  /** What is keeping the video from playing, as the status of a job; null once it can. */
   obstacle = null;
+  /** The video element, or `Stills` in its place. */
+  #screen = video;
   #position = 0;
   #source = null;
   #stopAt = Infinity;
 
   constructor() {
-    video.addEventListener("play", () => this.#follow());
+    this.#listenTo(video);
     video.addEventListener("ended", () => this.seek(this.duration));
-    video.addEventListener("pause", () => this.#settle());
     video.addEventListener("seeked", () => this.#settle());
     video.addEventListener("error", () => this.#recover());
     // A browser that lacks the codec plays only the sound, without an error.
     video.addEventListener("loadedmetadata", () => (video.videoWidth ? this.#settle() : this.#recover()));
-    video.addEventListener("loadeddata", () => video.videoWidth && this.#report(null));
+    video.addEventListener("loadeddata", () => video.videoWidth && (this.#use(video), this.#report(null)));
+  }
+
+  #listenTo(screen) {
+    screen.addEventListener("play", () => this.#follow());
+    screen.addEventListener("pause", () => this.#settle());
+  }
+
+  /** Changes the screen, and goes on from the same frame. */
+  #use(screen) {
+    const [old, { playing }, stopAt] = [this.#screen, this, this.#stopAt];
+    if (screen === old) return;
+    if (old !== video) old.close();
+    if (screen !== video) this.#listenTo(screen);
+    this.#screen = Object.assign(screen, { playbackRate: video.playbackRate });
+    if (playing) this.play(stopAt);
+    else this.#settle();
+  }
+
+  get showsStills() {
+    return this.#screen !== video;
   }
 
   get playing() {
-    return !video.paused;
+    return !this.#screen.paused;
   }
 
   get frame() {
@@ -71,10 +93,12 @@ class Player {
   }
 
   set speed(rate) {
-    video.defaultPlaybackRate = video.playbackRate = rate;
+    if (this.showsStills) this.#screen.currentTime = this.middle; // so that the new rate counts from here
+    video.defaultPlaybackRate = video.playbackRate = this.#screen.playbackRate = rate;
   }
 
   open(name, position = 0) {
+    this.pause();
     Object.assign(this, { times: [], duration: 0 });
     this.#position = position;
     this.#load({ video: name });
@@ -83,35 +107,35 @@ class Player {
   seek(time) {
     this.#position = Math.max(time, 0);
     this.#stopAt = Infinity;
-    if (this.playing) video.currentTime = this.middle;
+    if (this.playing) this.#screen.currentTime = this.middle;
     else this.#settle();
     update();
   }
 
   step(frames) {
-    video.pause();
+    this.pause();
     if (this.times.length) this.seek(this.startOf(clamp(this.frame + frames, 0, this.times.length - 1)));
   }
 
   pause() {
-    video.pause();
+    this.#screen.pause();
   }
 
   play(stopAt = Infinity) {
-    if (this.obstacle) return;
+    if (this.obstacle && !this.showsStills) return;
     if (this.frame === this.times.length - 1) this.seek(0);
-    video.currentTime = this.middle;
+    this.#screen.currentTime = this.middle;
     this.#stopAt = stopAt;
     // A pause that comes before the playing starts rejects this; real failures come as error events.
-    video.play().catch(() => {});
+    this.#screen.play().catch(() => {});
   }
 
   #follow() {
     if (!this.playing) return;
-    if (!video.seeking) this.#position = video.currentTime;
-    if (this.middle >= this.#stopAt) {
-      const end = this.snap(this.#stopAt);
-      video.pause();
+    if (!this.#screen.seeking) this.#position = this.#screen.currentTime;
+    if (this.middle >= this.#stopAt || (this.showsStills && this.#position >= this.duration)) {
+      const end = this.snap(Math.min(this.#stopAt, this.duration));
+      this.pause();
       this.seekBefore(end);
     }
     update();
@@ -120,9 +144,10 @@ class Player {
 
   /** Shows the current frame. Aiming at its middle leaves no doubt which is meant; seeks never pile up. */
   #settle() {
-    const idle = !this.playing && !video.seeking && video.readyState > 0 && this.times.length;
-    const wanted = Math.min(this.middle, video.duration - 1e-3);
-    if (idle && Math.abs(video.currentTime - wanted) > 1e-4) video.currentTime = wanted;
+    const screen = this.#screen;
+    const idle = !this.playing && !screen.seeking && screen.readyState > 0 && this.times.length;
+    const wanted = Math.min(this.middle, (screen.duration ?? Infinity) - 1e-3);
+    if (idle && Math.abs(screen.currentTime - wanted) > 1e-4) screen.currentTime = wanted;
     update();
   }
 
@@ -133,20 +158,21 @@ class Player {
 
   async #load(source) {
     this.#source = source;
+    this.#use(video);
     video.removeAttribute("src");
     video.load();
     this.#report({ state: "running", text: "Opening the video", share: null });
     for (; this.#source === source; await sleep(300)) {
       try {
         const job = await ask("GET", "media", source);
-        const frames = job.state === "done" && (await (await request("GET", "frames", source)).arrayBuffer());
+        const needsTimes = ["running", "done"].includes(job.state) && (!this.times.length || job.state === "done");
+        const frames = needsTimes && (await (await request("GET", "frames", source)).arrayBuffer());
         if (this.#source !== source) return;
-        if (!frames) this.#report(job);
-        if (job.state === "failed") return;
-        if (!frames) continue;
-        this.times = new Float64Array(frames);
-        video.src = address("video", source);
-        return;
+        if (frames) this.times = new Float64Array(frames);
+        if (job.state === "done" && job.has_pictures) return void (video.src = address("video", source));
+        if (this.times.length && !this.showsStills) this.#use(new Stills(job.has_pictures ? source : null));
+        this.#report(job.state === "done" ? null : job);
+        if (job.state === "done") return;
       } catch {
         // The server is away, which the header says. Try until it is back.
       }

@@ -1,9 +1,9 @@
 // The mouse on the timeline: seeking, selecting, marking, dragging and zooming.
 
 import { overview } from "./draw.js";
-import { canvas, covering, extent, lanes, selection, show, span, timeAt, xOf, zoom } from "./layout.js";
+import { canvas, covering, extent, lanes, rivalsOf, selection, show, span, timeAt, xOf, zoom } from "./layout.js";
 import { player } from "./player.js";
-import { BACKGROUND, isPoint, isSuggested, own, place, resize } from "./segments.js";
+import { BACKGROUND, isOwnAction, isPoint, isSuggested, own, place, resize } from "./segments.js";
 import { state, update } from "./state.js";
 import { clamp, clock, lastBefore } from "./time.js";
 
@@ -14,14 +14,15 @@ const [GRIP, STILL] = [6, 3];
 function hit({ offsetX: x, offsetY: y }) {
   const lane = lanes().find(({ top, height }) => y >= top && y < top + height);
   if (!lane) return {};
-  const row = lane.rows[Math.floor((y - lane.top) / lane.rowHeight)];
+  const number = Math.floor((y - lane.top) / lane.rowHeight);
+  const row = lane.rows[number] ?? [];
   const index = lastBefore(row, timeAt(x), (s) => s.start);
   const near = lane.model ? [] : row.slice(Math.max(index - 1, 0), index + 2);
   const distance = (time) => Math.abs(xOf(time) - x);
   const [point] = near
     .filter((s) => isPoint(s) && distance(s.start) <= 8)
     .sort((a, b) => distance(a.start) - distance(b.start));
-  if (point) return { lane, segment: point };
+  if (point) return { lane, number, segment: point };
 
   // Dragging an edge accepts its segment. So of two that meet, take the selected one, then the person's.
   const under = covering(row, timeAt(x));
@@ -32,20 +33,21 @@ function hit({ offsetX: x, offsetY: y }) {
     .flatMap((segment) => ["start", "end"].map((edge) => ({ segment, edge })))
     .filter(({ segment, edge }) => distance(segment[edge]) <= grip)
     .sort((a, b) => claim(b.segment) - claim(a.segment));
-  return { lane, segment: under, ...handle, under };
+  return { lane, number, segment: under, ...handle, under };
 }
 
-const movable = (segment) => segment && !isSuggested(segment) && !segment.predicted && segment.label !== BACKGROUND;
+const movable = (segment) => segment && !segment.predicted && isOwnAction(segment);
 
 /** Returns what a drag from here does with the time under the pointer. */
-function gesture(down, { lane, segment, edge }) {
+function gesture(down, { lane, number, segment, edge }) {
   const [from, before] = [timeAt(down.offsetX), state.draft.segments];
   if (!lane || lane.model) return (time) => player.seek(clamp(time, 0, player.duration));
+  const rivals = segment ? rivalsOf(segment) : [];
   if (edge && !down.shiftKey) {
     return (time, { altKey }) => {
       const next = own(segment, { [edge]: player.snap(time) });
       if (next.end <= next.start) return;
-      update({ preview: resize(before, segment, next, edge, altKey), selected: next });
+      update({ preview: resize(before, segment, next, edge, rivals, altKey), selected: next });
       if (edge === "start") player.seek(next.start);
       else player.seekBefore(next.end);
     };
@@ -56,13 +58,15 @@ function gesture(down, { lane, segment, edge }) {
       const start = player.snap(clamp(segment.start + time - from, 0, extent() - length));
       const end = length && player.snap(start + length) > start ? player.snap(start + length) : start + length;
       const next = own(segment, { start, end });
-      update({ preview: place(before, [segment], next, altKey), selected: next });
+      const yielding = altKey ? rivals.filter((s) => !isOwnAction(s)) : rivals;
+      update({ preview: place(before, [segment], next, yielding), selected: next });
       player.seek(start);
     };
   }
-  return (time) => {
+  return (time, { altKey }) => {
+    const row = altKey ? lane.rows.length : number;
     const [start, end] = [player.snap(Math.min(from, time)), player.snap(Math.max(from, time))];
-    update({ range: start < end ? { start, end, track: lane.track } : null, selected: null });
+    update({ range: start < end ? { start, end, track: lane.track, row } : null, selected: null });
     if (time < from) player.seek(start);
     else player.seekBefore(end);
   };
@@ -83,7 +87,7 @@ canvas.addEventListener("pointerdown", (down) => {
   const [found, { draft }] = [hit(down), state];
   const [drag, before] = [gesture(down, found), draft.segments];
   let dragged = false;
-  if (found.lane) update({ track: found.lane.track ?? state.status.track, range: null, mark: null });
+  if (found.lane) update({ track: found.lane.track, range: null, mark: null });
   const move = (x, event) => {
     dragged ||= Math.abs(x - down.offsetX) > STILL;
     if (!dragged) return;
@@ -102,9 +106,10 @@ canvas.addEventListener("pointerdown", (down) => {
 
 canvas.addEventListener("pointermove", (event) => {
   if (event.buttons) return;
-  const { lane, segment, edge } = hit(event);
+  const { lane, number, segment, edge } = hit(event);
   canvas.style.cursor = !lane || lane.model ? "pointer" : edge ? "col-resize" : movable(segment) ? "grab" : "crosshair";
-  canvas.title = segment ? `${segment.label}\n${clock(segment.start)} to ${clock(segment.end)}` : "";
+  const hint = lane && number >= lane.rows.length ? "Drag here to add an action beside the others" : "";
+  canvas.title = segment ? `${segment.label}\n${clock(segment.start)} to ${clock(segment.end)}` : hint;
 });
 
 function wheel(event) {

@@ -13,9 +13,18 @@ export const isUnknown = (segment) =>
 export const keyOf = (s) => JSON.stringify([s.start, s.end, s.label, s.track, s.source]);
 export const inOrder = (a, b) => a.start - b.start || a.end - b.end;
 
-const make = ({ start, end, label, track }, source, confidence) => ({ start, end, label, track, source, confidence });
+const make = ({ start, end, label, track, notes }, source, confidence) => ({
+  start,
+  end,
+  label,
+  track,
+  source,
+  confidence,
+  notes,
+});
 /** Returns a segment as a person's. */
 export const own = (segment, changes = {}) => make({ ...segment, ...changes }, "", null);
+export const isOwnAction = (segment) => !isSuggested(segment) && segment.label !== BACKGROUND;
 
 const overlap = (a, b) => Math.min(a.end, b.end) - Math.max(a.start, b.start) > 0;
 const outside = (segment, span) =>
@@ -24,37 +33,33 @@ const outside = (segment, span) =>
     { ...segment, start: span.end },
   ].filter((part) => part.end - part.start > EPSILON);
 
-/** Cuts a span out of the segments on its track, except those that are spared. Point events stay. */
-export function carve(segments, span, spared = () => false) {
-  return segments.flatMap((s) => (s.track === span.track && overlap(s, span) && !spared(s) ? outside(s, span) : s));
+/** Cuts a span out of those segments on its track that yield. Point events stay. */
+function carve(segments, span, yields) {
+  return segments.flatMap((s) => (s.track === span.track && overlap(s, span) && yields(s) ? outside(s, span) : s));
 }
 
 /**
- * Puts a person's segment in place of others, and over whatever else is there.
- * A person's actions that overlapped the old segments did so on purpose, and stay; with `overlapping`, all do.
+ * Puts a person's segment in place of the old ones, and over its rivals: see `rows.js`.
+ * A person's actions that overlapped the old segments did so on purpose, and stay.
  */
-export function place(segments, old, next, overlapping = false) {
-  const meant = (s) => overlapping || old.some((before) => overlap(before, s));
-  const spared = (s) => !isSuggested(s) && s.label !== BACKGROUND && meant(s);
-  return [
-    ...carve(
-      segments.filter((s) => !old.includes(s)),
-      next,
-      spared,
-    ),
-    next,
-  ];
+export function place(segments, old, next, rivals) {
+  const contested = new Set(rivals);
+  const yields = (s) => {
+    if (isOwnAction(s)) return contested.has(s) && !old.some((before) => overlap(before, s));
+    if (isSuggested(s)) return contested.has(s) || (s.label === next.label && s.label !== BACKGROUND);
+    return true;
+  };
+  const others = segments.filter((s) => !old.includes(s));
+  return [...carve(others, next, yields), next];
 }
 
-/** Follows a change of one edge. Unless the segment moves `alone`, a neighbour that touched the edge keeps touching it. */
-export function resize(segments, old, next, edge, alone = false) {
+/** Follows a change of one edge. Unless the segment moves `alone`, a rival that touched the edge keeps touching it. */
+export function resize(segments, old, next, edge, rivals, alone = false) {
   const facing = edge === "start" ? "end" : "start";
   const shrunk = next.end - next.start < old.end - old.start;
-  const touching = (s) =>
-    s !== old && s.track === old.track && !isPoint(s) && Math.abs(s[facing] - old[edge]) < EPSILON;
-  const neighbour = shrunk && !alone && segments.find(touching);
+  const neighbour = shrunk && !alone && rivals.find((s) => s !== old && Math.abs(s[facing] - old[edge]) < EPSILON);
   const rolled = segments.map((s) => (s === neighbour ? { ...s, [facing]: next[edge] } : s));
-  return place(rolled, [old], next, alone);
+  return place(rolled, [old], next, alone ? rivals.filter((s) => !isOwnAction(s)) : rivals);
 }
 
 /** Cuts a segment in two. The halves of a suggestion are suggestions. */
@@ -62,17 +67,14 @@ export function split(segments, old, time) {
   return segments.flatMap((s) => (s === old ? outside(s, { start: time, end: time }) : s));
 }
 
-/** Gives a span back to the model, and fills it with the prediction if there is one. */
-export function reopen(segments, span, predicted) {
-  const offers = predicted.length ? predicted : [{ ...span, label: BACKGROUND, confidence: null }];
-  const clipped = (s) => ({
-    ...s,
-    start: Math.max(s.start, span.start),
-    end: Math.min(s.end, span.end),
-    track: span.track,
-  });
+/** Gives a span of some segments back to the model, and fills it with these offers or else marks it as unknown. */
+export function reopen(segments, span, yielding, offers) {
+  const { start, end, track } = span;
+  const clipped = (s) => ({ ...s, start: Math.max(s.start, start), end: Math.min(s.end, end) });
   const fresh = offers.filter((s) => overlap(s, span)).map((s) => make(clipped(s), MODEL, s.confidence));
-  return [...carve(segments, span), ...fresh];
+  const unknown = [make({ start, end, track, label: BACKGROUND }, MODEL, null)];
+  const unoffered = fresh.reduce((left, offer) => carve(left, offer, () => true), unknown);
+  return [...carve(segments, span, (s) => yielding.includes(s)), ...fresh, ...unoffered];
 }
 
 /** Returns the edit that turns one list into the other. */

@@ -2,6 +2,7 @@
 
 export const state = {
   status: null, // the server's latest account of the review
+  doubts: [], // the suggestions of all videos that would teach the model most
   offline: false,
   draft: null, // the open video's segments
   track: "", // the track that the keys work on
