@@ -100,3 +100,11 @@ def test_a_real_boris_project(shared, tmp_path):
 def test_boris_cannot_hold_an_action_that_overlaps_itself(tmp_path):
     with pytest.raises(ActlineError, match="'talk' overlaps itself at 2 s"):
         write_annotations(Timeline([Segment(0, 5, "talk"), Segment(2, 3, "talk")]), tmp_path / "a.boris")
+
+
+def test_an_annotation_that_takes_its_parents_time_keeps_an_edit_of_its_own(tmp_path):
+    (path := tmp_path / "a.eaf").write_text(EAF)
+    (timeline,) = read_annotations(path)
+    now = timeline.having(replace(s, end=0.8) if s.label == "slow" else s for s in timeline)
+    (copy := tmp_path / "copy.eaf").write_bytes(patch_elan(AnnotationFile(path), lambda video: now))
+    assert spans(read_annotations(copy)[0]) == spans(now)

@@ -143,7 +143,9 @@ class Learner:
             return current
         if labels(current) - labels(given) - used:
             return given if given and self._can_go_on_from(given) else None
-        return None if given is None and seconds >= _OUTGROWN * afresh else current
+        # All that a model from nothing has learned is at hand, and a new one learns more of it than its child would.
+        is_outgrown = given is None and (seconds >= _OUTGROWN * afresh or used - labels(current) - {BACKGROUND})
+        return None if is_outgrown else current
 
     def _can_go_on_from(self, model: Path) -> bool:
         """Says whether it has the encoder that was asked for."""

@@ -15,6 +15,7 @@ from actline.formats.tables.times import parse_number, parse_time
 
 log = logging.getLogger(__name__)
 
+_SUFFIXES = re.compile(r"[._](ordinal|onset|offset)$", re.IGNORECASE)
 _EMPTY_CODE = re.compile(r"(<[^<>]*>)?")
 
 
@@ -29,6 +30,7 @@ class Cell(NamedTuple):
 
 def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     for sheet, header in ((own, line) for own in file.sheets for line in first_lines(own)):
+        header = header._replace(cells=[_SUFFIXES.sub(lambda found: found[0].lower(), cell) for cell in header.cells])
         if not (prefixes := _prefixes(header.cells)):
             continue
         table = table_under(sheet, header, {}, [])

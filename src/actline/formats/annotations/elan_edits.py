@@ -18,6 +18,7 @@ from actline.formats.options import ReadOptions
 log = logging.getLogger(__name__)
 
 _PLAIN = "actline"
+_SYMBOLIC_SLACK_MS = 60
 
 
 def patch_elan(file: AnnotationFile, edits_of: EditsOf) -> bytes:
@@ -43,8 +44,8 @@ def patch_elan(file: AnnotationFile, edits_of: EditsOf) -> bytes:
             document.alter(keys[place], old[place], segment)
     for segment in added:
         wanted[document.add(homes.get((segment.subject, segment.track)), segment)] = segment
-    touched = {keys[place] for place in altered} | (wanted.keys() - found.keys())
-    document.move_misfits(wanted, touched)
+    times = {key: (segment.start, segment.end) for key, segment in found.items()}
+    document.move_misfits(wanted, {key for key, s in wanted.items() if (s.start, s.end) != times.get(key)})
     return document.content()
 
 
@@ -174,8 +175,8 @@ class _Document:
         )
 
     def _is_at(self, span: tuple[float, float], segment: Segment, rule: str) -> bool:
-        """An annotation that has no time of its own is where it should be if it lies mostly on its segment."""
-        slack_ms = max(1, 500 * segment.duration) if rule.startswith("Symbolic") else 1
+        """An annotation that has no time of its own may be a frame or two from where it was drawn."""
+        slack_ms = _SYMBOLIC_SLACK_MS if rule.startswith("Symbolic") else 1
         times = zip(span, (segment.start, segment.end), strict=True)
         return all(abs(ms + self._origin_ms - 1000 * time) < slack_ms for ms, time in times)
 

@@ -74,16 +74,20 @@ def _header(sheet: Sheet, options: ReadOptions) -> tuple[Line, dict[str, int]] |
         if "time" in places:
             if len(keys) > 1 and any(looks_like_time("".join(row.cells[places["time"] :][:1])) for row in below):
                 return line, places
-        elif "video" not in places and all(len(row.cells) == len(keys) for row in below):
+        elif "video" not in places and all(len(row.cells) >= len(list(filter(None, keys))) for row in below):
             is_only_labels = len(keys) == 1 and "label" in places
-            if is_only_labels or (all(keys) and (len(keys) > 1 or line is lines[0]) and _ends_in_a_flag(below[0])):
+            if is_only_labels or ((len(keys) > 1 or line is lines[0]) and _heads_flags(keys, below[0])):
                 return line, places
     return None
 
 
-def _ends_in_a_flag(line: Line) -> bool:
-    last = line.cells[-1].casefold()
-    return bool(last) and last in _FLAGS and _are_numbers(set(line.cells))
+def _heads_flags(keys: Sequence[str], row: Line) -> bool:
+    """Without a time, only `background`, or numbers that end in a flag, show that rows are frames."""
+    cells = [
+        cell.casefold() for key, cell in zip(keys, row.cells, strict=False) if (key or cell) and key not in REMARKS
+    ]
+    is_numbers = bool(cells) and cells[-1] in _FLAGS.keys() - {""} and _are_numbers(set(cells))
+    return BACKGROUND in keys or is_numbers
 
 
 def _is_numbered_labels(lines: Sequence[Line]) -> bool:
@@ -98,6 +102,8 @@ def _is_numbered_labels(lines: Sequence[Line]) -> bool:
 def _table(sheet: Sheet, header: Line, places: Mapping[str, int]) -> Table:
     table = table_under(sheet, header, places, [name for name in ["time"] if name in places])
     if "time" not in places:
+        if table and {cells[0] for cells in table.columns.values()} == {"-"}:
+            raise ActlineError(f"{table.origin(0)}: this row holds no frame. Delete it.")
         return table
     if header_key(table.headers["time"]) in _INDEXES:
         table = replace(table, headers=table.headers | {"time": "frame"})
@@ -114,6 +120,8 @@ def signals_of(table: Table, options: ReadOptions) -> list[Signal]:
     texts = [name for name, own in values.items() if name not in (*flags, *REMARKS) and not _are_numbers(own)]
     if not table:
         return []
+    for name in texts if not options.label_column and "label" not in values else ():
+        _refuse_spoiled_flags(table, name)
     if options.label_column:
         chosen = _named(table, options.label_column)
     elif "label" in values and not ("label" in flags and len(flags) > 1):
@@ -145,6 +153,13 @@ def _are_flags(values: set[str], cells: list[str]) -> bool:
     others = list(itertools.islice((value for value in values if value.casefold() not in _FLAGS), 9))
     is_counts = all(value in set("23456789") for value in others) and "0" in values
     return values != {""} and (not others or (is_counts and 2 * cells.count("0") > len(cells)))
+
+
+def _refuse_spoiled_flags(table: Table, name: str) -> None:
+    cells = table[name]
+    if 2 * (cells.count("0") + cells.count("1")) >= len(cells):
+        row = next(row for row, cell in enumerate(cells) if not _are_numbers({cell}))
+        raise ActlineError(f"{table.origin(row)}: '{table.headers[name]}' is '{cells[row][:60]}'. Write 0 or 1.")
 
 
 def _are_numbers(values: set[str]) -> bool:

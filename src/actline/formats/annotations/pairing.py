@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 from actline.core.errors import ActlineError
+from actline.core.names import spelling_key
 from actline.core.timeline import Segment
 
 log = logging.getLogger(__name__)
@@ -36,11 +37,23 @@ class Pairing:
             start, first_row = self.running.pop(key)
             self.add(replace(start, end=event.start), first_row, row)
         elif status == "STOP":
+            self._refuse_a_stray_stop(event)
             log.warning(
                 "%s: '%s' stops here, but its start is not in the file. It is left out.", event.origin, event.label
             )
         else:
             self.running[key] = event, row
+
+    def _refuse_a_stray_stop(self, stop: Segment) -> None:
+        """Only a state's first mark can be a stop because the export begins within it."""
+        earlier = [*self.segments, *(start for start, _ in self.running.values())]
+        for other in (
+            s for s in earlier if (s.subject, spelling_key(s.label)) == (stop.subject, spelling_key(stop.label))
+        ):
+            if dict(other.notes).get("modifiers") == dict(stop.notes).get("modifiers"):
+                raise ActlineError(
+                    f"{stop.origin}: '{stop.label}' stops without a start. Add it, or check the spelling."
+                )
 
     def leave_out_the_running(self) -> None:
         """An export of a time interval may cut states off."""

@@ -12,6 +12,7 @@ from actline.core.errors import ActlineError, Problems
 from actline.core.timeline import MODEL_SOURCE, Segment, Timeline
 from actline.formats.file import AnnotationFile
 from actline.formats.options import ReadOptions
+from actline.formats.tables.sheets import tidy_text
 from actline.formats.tables.times import parse_time
 
 _TIMING = re.compile(r"([\d:.,]+)\s*-->\s*([\d:.,]+)(\s.*)?")
@@ -35,7 +36,7 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
         timing = _TIMING.fullmatch(lines[i])
         start, end = (parse_time(timing[1]), parse_time(timing[2])) if timing else (None, None)
         voice = _VOICE.search(words)
-        label = html.unescape(_TAG.sub("", words)).strip()
+        label = tidy_text(html.unescape(_TAG.sub("", words)))
         if start is None or end is None or end < start:
             problems.append(f"{origin}: '{lines[i][:80]}' is no time span. Write 00:01:02.500 --> 00:01:04.000.")
         elif label:

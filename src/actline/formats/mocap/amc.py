@@ -13,6 +13,7 @@ from actline.formats.text import read_text
 
 # AMC files carry no rate. This is the rate of HDM05 and of most of the CMU database.
 AMC_FPS = 120.0
+_CHANNELS = frozenset(["tx", "ty", "tz", "rx", "ry", "rz", "l"])
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,10 @@ def _skeleton(text: str) -> dict[str, _Bone]:
             reach = np.array(block["direction"], dtype=float).reshape(3) * float(block["length"][0])
             bones[name] = _Bone(parent, reach, axes(block["axis"][:3], block["axis"][3]), block.get("dof", []))
             waiting.append(name)
+    for name, bone in bones.items():
+        if len(set(bone.channels)) < len(bone.channels) or not _CHANNELS.issuperset(bone.channels):
+            raise ValueError(f"{name} has an unknown or repeated degree of freedom")
+        np.asarray_chkfinite([*bone.reach, *bone.axes.flat])
     return bones
 
 

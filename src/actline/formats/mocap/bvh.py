@@ -41,7 +41,8 @@ def read_bvh(path: Path) -> Take:
             raise ValueError(f"{header[1]} frames of {width} channels are announced, but {values.size} numbers follow")
         if frames != int(header[1]):
             log.warning("%s announces %s frames, but holds %d, which are used.", path, header[1], frames)
-        if not (np.isfinite(values).all() and 0 < float(header[2]) < np.inf):
+        lengths = [length for joint in joints for length in joint.offset]
+        if not (np.isfinite(values).all() and np.isfinite(lengths).all() and 0 < float(header[2]) < np.inf):
             raise ValueError("a value is not a number, or the frame time is not above 0")
         columns = iter(values.reshape(frames, width).T)
         offsets, turns = [], []

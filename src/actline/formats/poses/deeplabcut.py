@@ -99,7 +99,7 @@ def _poses(columns: Sequence[_Column], frames: Floats, values: Floats) -> Poses:
     counts = Counter(column[:2] for column in set(columns))
     if numbers[:2] != ["x", "y"] or set(counts.values()) != {len(numbers)} or len(set(columns)) < len(columns):
         raise ValueError("each body part needs the columns x, y and likelihood, once")
-    if not len(frames) or not np.isin(frames, np.arange(min(np.nanmax(frames), MAX_FRAMES) + 1)).all():
+    if not len(frames) or not ((frames >= 0) & (frames <= MAX_FRAMES) & (frames == frames.round())).all():
         raise ValueError("its rows don't start with frame numbers, as those of analyze_videos do")
     subjects = sorted({column.subject for column in columns})
     points = sorted({column.point for column in columns})

@@ -70,7 +70,7 @@ class Sheet:
         for number, raw in self._split():
             if raw is None:
                 yield Line(f"{place}:{number}", [], _OPEN_QUOTE)
-            elif any(cells := list(map(_tidy, raw))):
+            elif any(cells := list(map(tidy_text, raw))):
                 yield Line(f"{place}:{number}", cells)
 
     def body(self, after: int, width: int) -> Body:
@@ -89,7 +89,7 @@ class Sheet:
     def _fitted(self, number: int, raw: list[str] | None, width: int, faults: dict[int, str]) -> list[str]:
         if raw is None:
             faults[number] = _OPEN_QUOTE
-        elif self.delimiter and any(map(_tidy, raw[width:])):
+        elif self.delimiter and any(map(tidy_text, raw[width:])):
             faults[number] = (
                 f"more cells than the header's {width}. Put a cell with '{self.delimiter}' in it in quotes."
             )
@@ -101,7 +101,7 @@ class Sheet:
         if (whole := "".join(distinct)).isascii() and "'" not in whole:
             tidied = dict(zip(distinct, map(str.strip, distinct), strict=True))
         else:
-            tidied = {cell: self.unguarded(_tidy(cell)) for cell in distinct}
+            tidied = {cell: self.unguarded(tidy_text(cell)) for cell in distinct}
         return list(map(tidied.__getitem__, cells))
 
     def unguarded(self, cell: str) -> str:
@@ -144,7 +144,7 @@ class WorkSheet(Sheet):
         return iter(self.rows)
 
 
-def _tidy(cell: str) -> str:
+def tidy_text(cell: str) -> str:
     """Removes differences that can't be seen, which would make two labels of one."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).replace("\u00a0", " ").replace("\u202f", " ").strip(_INVISIBLE + " ")
@@ -214,4 +214,4 @@ def _shown(cell: Any) -> str:
         return str(value).zfill(len(cell.number_format))
     if isinstance(value, float):
         return f"{value:.0f}" if value.is_integer() else repr(value)
-    return "" if value is None else _tidy(str(value))
+    return "" if value is None else tidy_text(str(value))
