@@ -61,8 +61,13 @@ def test_a_row_for_each_frame_or_time(read, content, right, name):
 
 def test_simbas_results_are_a_models_and_other_columns_are_named(read, caplog):
     (timeline,) = read(",x,Probability_Attack,Attack\n0,1.5,0.2,0\n1,2.5,0.9,1")
-    assert [(s.label, s.is_guess) for s in timeline] == [("Attack", True)]
+    assert [(s.label, s.is_guess) for s in timeline] == [("background", True), ("Attack", True)]
     assert "read from Attack, and not from x, Probability_Attack" in caplog.text
+
+
+def test_a_model_that_found_nothing_is_not_a_person_who_saw_nothing(read):
+    assert not read(",x,Probability_Attack,Attack\n0,1.5,0.2,0\n1,2.5,0.1,0")[0].is_watched
+    assert read(",x,Attack\n0,1.5,0\n1,2.5,0")[0].is_watched
 
 
 def test_flags_can_be_chosen_and_videos_are_told_apart(read):
@@ -89,7 +94,7 @@ def test_a_table_of_frames_is_written_as_deepethogram_has_it(tmp_path):
 def test_a_prediction_as_a_table_of_frames_stays_a_models(video_model, video_data, tmp_path):
     (predicted,) = actline.predict(video_model, video_data / "a.mp4", out=tmp_path, format="frame-table")
     (back,) = read_annotations(tmp_path, fps=25)
-    assert not back.is_watched and back.labels == predicted.where(lambda s: s.is_action).labels
+    assert not back.is_watched and back.labels == predicted.labels
 
 
 @pytest.mark.parametrize(
@@ -131,6 +136,11 @@ def test_a_log_of_events(read, content, video, right):
         ("start,end,action,activity\n0,1,cut,cook\n1,2,mix,cook", "'action' or 'activity'"),
         ("session,start,end,label\nx,0,1,a\nx,1,2,b\ny,0,2,a\ny,2,3,b", "--video-column 'session'"),
         ("src_video,start,end,label\nx,0,1,a\ny,1,2,b", "--video-column 'src_video'"),
+        ("name,start,end,label\nv1,0,4,a\nv2,0,5,b", "--video-column 'name'"),
+        ("start,end,Event,Verhalten\n0,1,1,gehen\n1,2,2,sitzen", "'Event' only counts the rows"),
+        ("video_0004 0.2 1.1\nvideo_0006 11.4 12.2", "could be an action or a video"),
+        ("age,weight,male\n3,20,1\n4,30,0", "no header that names"),
+        ("start (m:s),end (m:s),label\n1.30,2.10,a", "no time such as 1:30"),
         ("start (mm:ss),end (mm:ss),label\n0.45,1.30,a", "no time such as 1:30"),
         ("start,end,label\n1700000000,1700000005,a", "over a week"),
         ("clip_a\t0\t5\twalk\n", "a video or an ELAN tier"),
@@ -142,11 +152,24 @@ def test_a_guess_that_the_file_does_not_support_is_refused(read, content, messag
         read(content)
 
 
+@pytest.mark.parametrize("content", ["start (m.s),end (m.s),label\n1.3,2,a", "start,end,label,unit\n90000,120000,a,ms"])
+def test_other_ways_to_state_a_unit(read, content):
+    assert spans(read(content)[0]) == [(90, 120, "a")]
+
+
 def test_the_video_column_can_be_named_or_denied(read):
     content = "session,start,end,label\nx,0,1,a\nx,1,2,b\ny,0,2,a\ny,2,3,b"
     assert [t.video for t in read(content, video_column="session")] == ["x", "y"]
     assert [len(t) for t in read(content, video_column="none")] == [4]
     assert [t.video for t in read("take,start,end,label\nx.mp4,0,1,a\ny.mp4,1,2,a")] == ["x.mp4", "y.mp4"]
+
+
+@pytest.mark.parametrize(
+    "content", ["<table>\n<td></td>\n<td></td>\n<td></td>", "todo\nfilm\nlabel\n--\n--\ntrain", "hi"]
+)
+def test_other_text_is_not_taken_for_frames(read, content):
+    with pytest.raises(ActlineError, match=r"web page|don't look like frames"):
+        read(content, "a.txt")
 
 
 def test_a_list_of_names_is_not_taken_for_frames(read):

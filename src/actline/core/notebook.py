@@ -15,7 +15,7 @@ def html_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def as_cell(value: object) -> str:
-    return "–" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+    return "–" if value is None else f"{value:z.2f}" if isinstance(value, float) else str(value)
 
 
 def timeline_html(title: str, extent: float, tracks: Mapping[str, Sequence[Sequence[Span]]]) -> str:

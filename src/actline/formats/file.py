@@ -29,8 +29,9 @@ log = logging.getLogger(__name__)
 _BY_SUFFIX: dict[str, Container] = {".json": "json", ".boris": "json", ".xml": "xml", ".eaf": "xml"}
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _XML = re.compile(r"\s*<(\?xml|!|ANNOTATION_DOCUMENT|annotations)")
+_HTML = re.compile(r"\s*<(html|table)", re.IGNORECASE)
 _CUE = re.compile(r"\A\s*WEBVTT|^ *\d+:\d\d[\d:.,]* *-->", re.MULTILINE)
-_SIGNED = re.compile(r'\s*(Bento annotation file|File type = "ooTextFile|"ooTextFile|#[2-4],*\n[^\n]*[(|])')
+_SIGNED = re.compile(r'\s*(Bento annotation file|File type = "ooTextFile|"ooTextFile|#[2-4],*(\s*$|\n[^\n]*[(|]))')
 _TWO_NUMBERS = re.compile(r'(^|[\t,;| ])"?\d[\d.:]*"?[-\t,;| ]+"?-?\d')
 _ONLY_NUMBERS = re.compile(r"-?[\d.]+([\t,;| ]+-?[\d.]+)+")
 _NUMBERED = re.compile(r"\d[\d.:]*[\t,;| ]")
@@ -109,6 +110,8 @@ class AnnotationFile:
             return "xml"
         if _SIGNED.match(start):
             return "text"
+        if _HTML.match(start):
+            raise NotAnnotations(f"{self.path} is a web page. Export it as CSV or xlsx.")
         if _CUE.search(start):
             return "cues"
         if suffix in (".csv", ".tsv"):

@@ -7,6 +7,7 @@ from actline.core.timeline import MODEL_SOURCE, NOT_LOOKED_AT, Segment, Timeline
 from actline.formats.annotations.native import label_of
 from actline.formats.file import AnnotationFile
 from actline.formats.options import ReadOptions
+from actline.formats.tables.sheets import tidy_text
 
 
 def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
@@ -25,7 +26,8 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
             if options.unit == "frames":
                 start, end = round(start), round(end) + (options.last_frame == "included")
             score = entry["score"] if 0 <= entry.get("score", -1) <= 1 else None
-            segments.append(Segment(start, end, label_of(entry), "", score, "", f"{path}:{name} segment {i}"))
+            label = tidy_text(label_of(entry))
+            segments.append(Segment(start, end, label, "", score, "", f"{path}:{name} segment {i}"))
         facts = video if isinstance(video, dict) else {}
         duration = float(facts.get("duration") or facts.get("duration_second") or 0) or None
         groups = {"subset": facts["subset"]} if "subset" in facts else {}

@@ -42,7 +42,6 @@ class Signal(NamedTuple):
     codes: NDArray[np.intp]
     labels: Sequence[str]
     track: str = ""
-    is_guess: bool = False
     is_flag: bool = False
 
     def repeats(self, rows: NDArray[np.intp]) -> bool:
@@ -76,18 +75,18 @@ def _header(sheet: Sheet, options: ReadOptions) -> tuple[Line, dict[str, int]] |
                 return line, places
         elif "video" not in places and all(len(row.cells) >= len(list(filter(None, keys))) for row in below):
             is_only_labels = len(keys) == 1 and "label" in places
-            if is_only_labels or ((len(keys) > 1 or line is lines[0]) and _heads_flags(keys, below[0])):
+            if is_only_labels or ((len(keys) > 1 or line is lines[0]) and _heads_flags(keys, below[0], options)):
                 return line, places
     return None
 
 
-def _heads_flags(keys: Sequence[str], row: Line) -> bool:
-    """Without a time, only `background`, or numbers that end in a flag, show that rows are frames."""
+def _heads_flags(keys: Sequence[str], row: Line, options: ReadOptions) -> bool:
+    """Without a time, only `background`, a row of nothing but flags, or the user, says that rows are frames."""
     cells = [
         cell.casefold() for key, cell in zip(keys, row.cells, strict=False) if (key or cell) and key not in REMARKS
     ]
-    is_numbers = bool(cells) and cells[-1] in _FLAGS.keys() - {""} and _are_numbers(set(cells))
-    return BACKGROUND in keys or is_numbers
+    is_named = header_key((options.label_column or "?").split(",")[0]) in filter(None, keys)
+    return BACKGROUND in keys or (any(cells) and set(cells) <= _FLAGS.keys()) or (is_named and _are_numbers(set(cells)))
 
 
 def _is_numbered_labels(lines: Sequence[Line]) -> bool:
@@ -148,6 +147,12 @@ def signals_of(table: Table, options: ReadOptions) -> list[Signal]:
     ]
 
 
+def is_predicted(table: Table, signals: Sequence[Signal]) -> bool:
+    """Says whether the actions come with probabilities, as only a model's do."""
+    beliefs = {_SIMBA_BELIEF + signal.labels[_ON].casefold() for signal in signals if signal.is_flag}
+    return any(name in beliefs or name in ("confidence", "probability") for name in table.columns)
+
+
 def _are_flags(values: set[str], cells: list[str]) -> bool:
     """BORIS counts the point events in each step, so a few cells may hold a small number."""
     others = list(itertools.islice((value for value in values if value.casefold() not in _FLAGS), 9))
@@ -190,10 +195,9 @@ def _flag_signal(table: Table, name: str) -> Signal:
     track, _, label = table.headers[name].rpartition(TRACK_OF)
     meanings = {cell: _FLAGS.get(cell.casefold(), _ON) for cell in set(table[name])}
     codes = np.fromiter(map(meanings.__getitem__, table[name]), np.intp, len(table))
-    is_guess = _SIMBA_BELIEF + table.headers[name].casefold() in table.columns
     if reserved_spelling(label) == BACKGROUND:
         return Signal(codes, ["", "", UNLABELLED * (len(table.columns) <= 2)], is_flag=True)
-    return Signal(codes, ["", label, UNLABELLED], track, is_guess, is_flag=True)
+    return Signal(codes, ["", label, UNLABELLED], track, is_flag=True)
 
 
 def _text_signal(table: Table, name: str, *, has_track: bool) -> Signal:

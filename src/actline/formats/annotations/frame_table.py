@@ -16,14 +16,15 @@ from numpy.typing import NDArray
 from actline.core.errors import ActlineError, raise_any
 from actline.core.grid import Floats, runs, to_frame
 from actline.core.labels import BACKGROUND, UNLABELLED
-from actline.core.timeline import MODEL_SOURCE, Segment, Timeline
+from actline.core.timeline import Segment, Timeline, Unit
 from actline.formats.annotations import ethovision
-from actline.formats.annotations.frame_columns import Signal, find_frame_tables, signals_of
+from actline.formats.annotations.frame_columns import Signal, find_frame_tables, is_predicted, signals_of
 from actline.formats.annotations.frames import TRACK_OF, check_writable, guess_mark
 from actline.formats.annotations.segments import subject_column
 from actline.formats.file import AnnotationFile
 from actline.formats.options import ReadOptions
 from actline.formats.tables.clock import Clock
+from actline.formats.tables.columns import is_person
 from actline.formats.tables.reading import Table
 from actline.formats.tables.roles import rows_by_video, with_its_video
 from actline.formats.tables.writing import table_bytes
@@ -33,7 +34,7 @@ log = logging.getLogger(__name__)
 
 # Rounded times make steps uneven by up to this share. Of the steps, so many must be even, and the others longer.
 _UNEVEN, _MOSTLY = 0.4, 0.7
-_LATEST = 1e12
+_LATEST, _MOST_FAULTS = 1e12, 20
 # Quiet time at either end is a gap, unless it is so long that the labels would seem to stop early.
 _LONG_QUIET = {"seconds": 5, "frames": 125}
 
@@ -44,28 +45,22 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     if not found:
         return None
     file.note_other_sheets([table for table, _ in found])
-    timelines = [
+    is_marked = guess_mark(file.path).exists()
+    return [
         replace(timeline, video=timeline.video or ethovision.video_of(table) or table.sheet.name * (len(found) > 1))
         for table, signals in found
-        for timeline in _read(table, signals, options)
+        for timeline in _read(table, signals, options, is_guess=is_marked or is_predicted(table, signals))
     ]
-    return [timeline.as_guess() for timeline in timelines] if guess_mark(file.path).exists() else timelines
 
 
-def _read(table: Table, signals: Sequence[Signal], options: ReadOptions) -> Iterator[Timeline]:
+def _read(table: Table, signals: Sequence[Signal], options: ReadOptions, *, is_guess: bool) -> Iterator[Timeline]:
     faults: dict[int, str] = {}
-    clock = Clock(table, ["time"], options) if "time" in table.headers else None
-    times = clock.values("time", faults) if clock else list(range(len(table)))
-    unit = clock.unit if clock else "frames"
-    table = with_its_video(table, times, options)
+    moments, unit = _moments(table, options, faults)
+    table = with_its_video(table, moments.tolist(), options)
     videos = rows_by_video(table, faults)
-    raise_any(faults[row] for row in sorted(faults)[:20])
+    raise_any(faults[row] for row in sorted(faults)[:_MOST_FAULTS])
     subject = subject_column(table, videos, list(table.headers))
-    if clock:
-        clock.warn_of_a_guess(times[-1:])
-    moments = np.array(times, float) + ethovision.lead_of(table)
-    if not (np.abs(moments) < _LATEST).all():
-        raise ActlineError(f"{table.origin(int(np.abs(moments).argmax()))}: that is no time in a video. Correct it.")
+    people = [name for name in table.columns if is_person(name) and name != subject]
     lanes = [list(_lanes(table, rows, subject)) for rows in videos]
     every_lane = [rows for own in lanes for _, _, rows in own]
     if options.labels_format is None and not any(signal.repeats(rows) for signal in signals for rows in every_lane):
@@ -73,15 +68,29 @@ def _read(table: Table, signals: Sequence[Signal], options: ReadOptions) -> Iter
             f"{table.sheet.place}: no label lasts two rows, so the rows may be events, not frames. Give each a start "
             "and an end, or pass --labels-format frame-table."
         )
-    for own in lanes:
+    for own, (first, *_) in zip(lanes, videos, strict=True):
         segments: list[Segment] = []
         for who, track, rows in own:
             grid = _Grid.of(table, rows[np.argsort(moments[rows], kind="stable")], moments, unit)
             for signal in signals:
                 segments += grid.segments(signal, who, signal.track or track)
                 check_count(table.sheet.path, len(segments))
-        timeline = Timeline(segments, table["video"][rows[0]] if "video" in table.columns else "", None, unit)
-        yield replace(grid.completed(timeline), duration=grid.length)
+        video = table["video"][first] if "video" in table.columns else ""
+        groups = {name: table[name][first] for name in people if table[name][first]}
+        yield grid.completed(Timeline(segments, video, grid.length, unit, groups), is_guess=is_guess)
+
+
+def _moments(table: Table, options: ReadOptions, faults: dict[int, str]) -> tuple[Floats, Unit]:
+    """Returns when each row is. Without a column for that, it is a frame."""
+    if "time" not in table.headers:
+        return np.arange(len(table), dtype=float), "frames"
+    clock = Clock(table, ["time"], options)
+    times = clock.values("time", faults)
+    clock.warn_of_a_guess(times[-1:])
+    moments = np.array(times, float) + ethovision.lead_of(table)
+    if not (np.abs(moments) < _LATEST).all():
+        raise ActlineError(f"{table.origin(int(np.abs(moments).argmax()))}: that is no time in a video. Correct it.")
+    return moments, clock.unit
 
 
 def _lanes(table: Table, rows: list[int], subject: str) -> Iterator[tuple[str, str, NDArray[np.intp]]]:
@@ -135,10 +144,9 @@ class _Grid(NamedTuple):
         for first, end in zip(firsts.tolist(), ends.tolist(), strict=True):
             if label := signal.labels[codes[first]]:
                 span = number(self.starts[first]), number(self.ends[end - 1])
-                source = MODEL_SOURCE * (signal.is_guess and label != UNLABELLED)
-                yield Segment(*span, label, track, None, source, self.table.origin(self.rows[first]), subject)
+                yield Segment(*span, label, track, None, "", self.table.origin(self.rows[first]), subject)
 
-    def completed(self, timeline: Timeline) -> Timeline:
+    def completed(self, timeline: Timeline, *, is_guess: bool) -> Timeline:
         """Says what the time without an action is. Rows that are missing among quiet ones were not looked at."""
         number = int if self.unit == "frames" else float
         first, last = number(self.starts[0]), number(self.ends[-1])
@@ -152,8 +160,8 @@ class _Grid(NamedTuple):
             log.warning(
                 "%s: rows are missing in %d places, which count as %s.", self.table.sheet.place, len(gaps), meaning
             )
-        if any(s.is_guess for s in timeline):
-            return timeline
+        if is_guess:  # whose gaps would pass as a person's word
+            return timeline.having([*timeline, *quiet]).as_guess()
         ends = [s for s in quiet if (s.start == first or s.end == last) and s.duration >= _LONG_QUIET[self.unit]]
         return timeline.having([*timeline, *ends, *(gaps if quiet else [])])
 

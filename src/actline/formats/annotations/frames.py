@@ -19,6 +19,7 @@ from actline.formats.text import MAX_FRAMES, NotAnnotations, check_count
 log = logging.getLogger(__name__)
 
 _AND, TRACK_OF = " || ", " :: "
+_FEW_LABELS = 12
 
 
 def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
@@ -40,13 +41,20 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     if not segments:
         raise ActlineError(f"{path} holds no labels.")
     is_guess = predicted or guess_mark(path).exists()
-    if len(segments) == start > 1 and not (is_guess or options.labels_format):
+    if not (is_guess or options.labels_format or _look_like_frames(segments)):
         raise NotAnnotations(
-            f"{path}: no line repeats the one before it, so the lines don't look like frames. If they are, pass "
+            f"{path}: few lines repeat the one before, so they don't look like frames. If they are, pass "
             "--labels-format frames. For segments, write a table with the header start,end,label."
         )
     timeline = Timeline(_parted(segments) if is_guess else segments, duration=start, unit="frames")
     return [timeline.as_guess() if is_guess else timeline]
+
+
+def _look_like_frames(runs: Sequence[Segment]) -> bool:
+    """Labels last, and are few. The lines of other text seldom repeat."""
+    frames = runs[-1].end
+    is_lasting = 2 * sum(run.duration for run in runs if run.duration > 1) >= frames
+    return is_lasting and len({run.label for run in runs}) <= max(_FEW_LABELS, frames / 10)
 
 
 def _parted(segments: Sequence[Segment]) -> list[Segment]:

@@ -22,6 +22,7 @@ from actline.formats.text import NotAnnotations
 log = logging.getLogger(__name__)
 
 _RANGE = re.compile(r"^ *(\d[\d:.]*) ?[-–] ?(\d[\d:.]*)[ \t,;:]+(?=\S)", re.MULTILINE)
+_VIDEO_NAME = re.compile(r"^(video|vid|clip|movie|seq)[\W_\d]|\d{3}", re.IGNORECASE)
 _ADD_A_HEADER = "Add a header, such as video,start,end,label."
 
 
@@ -45,7 +46,7 @@ def _is_row(line: Line) -> bool:
 
 
 def _is_time(cell: str) -> bool:
-    return looks_like_time(cell) or bool(SPREADSHEET_ERROR.fullmatch(cell))
+    return looks_like_time(cell) or cell == "#N/A" or bool(SPREADSHEET_ERROR.fullmatch(cell))
 
 
 def _plausible(sheet: Sheet, top: Sequence[Line], times: list[int]) -> bool:
@@ -135,10 +136,11 @@ def _refuse_guesses(table: Table, *, is_label_first: bool) -> None:
                 "Add a header that names the columns or, for a 0/1 column for each action, the actions."
             )
     elif is_label_first and table:
-        has_suffix = PurePosixPath(table["label"][0]).suffix.lower() in VIDEO_SUFFIXES
-        if has_suffix or any(after[0] < before[0] for before, after in steps):
+        name = table["label"][0]
+        is_like_a_video = PurePosixPath(name).suffix.lower() in VIDEO_SUFFIXES or _VIDEO_NAME.search(name)
+        if is_like_a_video or any(after[0] < before[0] for before, after in steps):
             raise ActlineError(
-                f"{table.origin(0)}: '{table['label'][0]}' could be an action or a video. Add a header: "
+                f"{table.origin(0)}: '{name}' could be an action or a video. Add a header: "
                 "label,start,end, or video,start,end,label with the action in each row."
             )
 

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from actline.core.errors import ActlineError
 from actline.core.timeline import Unit
 from actline.formats.options import ReadOptions
-from actline.formats.tables.columns import FRAMES, is_clock, unit_of
+from actline.formats.tables.columns import FRAMES, MINUTES_AND_SECONDS, is_clock, unit_of
 from actline.formats.tables.reading import Table
 from actline.formats.tables.times import SECONDS_IN, decimal_mark, parse_number, parse_time
 
 log = logging.getLogger(__name__)
 
 _ONLY_DIGITS_AND_DOTS = re.compile(r"[0-9.]*")
-_MINUTES_DOT_SECONDS = re.compile(r"\b(mm?|min)[.,](ss|sec)\b", re.IGNORECASE)
 _LONGEST_VIDEO_S = 7 * 24 * 3600
 
 
@@ -29,8 +28,10 @@ class Clock:
         self._table = table
         self._options = options
         stated = [unit_of(name, table.headers[name]) for name in names]
-        given = FRAMES if options.unit == FRAMES else SECONDS_IN.get(options.unit or "")
-        shared = next(filter(None, [*stated, given]), None)
+        in_a_column = {cell.casefold() for cell in {*table.columns.get("unit", ()), *table.columns.get("units", ())}}
+        words = [*(in_a_column if len(in_a_column) == 1 else ()), options.unit or ""]
+        given = [FRAMES if word in (FRAMES, "frame") else SECONDS_IN.get(word) for word in words]
+        shared = next(filter(None, [*stated, *given]), None)
         self._units = {name: unit or shared or 1.0 for name, unit in zip(names, stated, strict=True)}
         self._is_unstated = shared is None
         whole = "".join("".join(table[name]) for name in names)
@@ -125,6 +126,7 @@ class Clock:
 def _minutes_and_seconds(text: str, header: str) -> float:
     """Reads 1.30 under "mm.ss", also as 1.3, to which a spreadsheet shortens it."""
     parts = re.fullmatch(r"(\d{1,5})(?:[.,]([0-5]\d?))?", text)
-    if not parts or not _MINUTES_DOT_SECONDS.search(header):
+    promised = MINUTES_AND_SECONDS.search(header)
+    if not parts or not promised or promised[1] == ":":
         raise ActlineError(f"'{text}' under '{header}' is no time such as 1:30. Write a colon, or pass --unit.")
     return 60 * int(parts[1]) + int((parts[2] or "").ljust(2, "0"))

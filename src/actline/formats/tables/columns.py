@@ -44,10 +44,12 @@ _TIMES = {
 }
 _NAMES = ["", "name", "file", "filename", "path", "id", "uid", "url"]
 _SURE_LABELS = ["label", "action", "activity", "behavior", "behaviour"]
+MINUTES_AND_SECONDS = re.compile(r"(?<![a-z:])(?:mm?|min)([.,:])(?:ss?|sec)\b(?![.,:])", re.IGNORECASE)
+_MAY_BE_VIDEO = re.compile("name|(sequence|seq|session|trial|take|sample|scene|run|source)(id|name|no|number)?")
 _VIDEO_WORDS = re.compile("video|youtube|movie|footage|^(vid|clip|yt)(id|name|no)")
 COLUMNS = {
     "video": [word + tail for word in ("video", "file", "media", "recording", "movie", "clip") for tail in _NAMES]
-    + ["path", "vid", "sourcefile", "youtubeid", "ytid", "observation", "observationid", "observationname"],
+    + ["path", "vid", "sourcefile", "url", "youtubeid", "ytid", "observation", "observationid", "observationname"],
     "label": [
         word + tail
         for tail in ("", "name", "label", "type", "class", "s", "id")
@@ -66,13 +68,14 @@ REMARKS = ["id", "index", "note", "notes", "comment", "comments", "remark", "rem
 
 def unit_of(name: str, header: str) -> float | str | None:
     """Returns what a time column's header says that its numbers count: so many seconds, FRAMES, or None."""
-    unit = _TIMES[name].get(header_key(header), "")
+    unit = "" if MINUTES_AND_SECONDS.search(header) else _TIMES[name].get(header_key(header), "")
     return FRAMES if unit.startswith("f") else 1.0 if unit == "ssmsec" else SECONDS_IN.get(unit)
 
 
 def is_clock(name: str, header: str) -> bool:
     """Says whether a header promises times such as 1:30."""
-    return _TIMES[name].get(header_key(header)) in set(_CLOCKS) - {"ssmsec"}
+    is_named = _TIMES[name].get(header_key(header)) in set(_CLOCKS) - {"ssmsec"}
+    return is_named or bool(MINUTES_AND_SECONDS.search(header))
 
 
 def is_surely_label(header: str) -> bool:
@@ -82,6 +85,10 @@ def is_surely_label(header: str) -> bool:
 
 def speaks_of_video(header: str) -> bool:
     return bool(_VIDEO_WORDS.search(header_key(header)))
+
+
+def may_be_video(header: str) -> bool:
+    return bool(_MAY_BE_VIDEO.fullmatch(header_key(header)))
 
 
 def named_columns(options: ReadOptions) -> dict[str, list[str]]:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from actline.core.errors import ActlineError
 from actline.core.names import VIDEO_SUFFIXES, video_name
 from actline.formats.options import ReadOptions
-from actline.formats.tables.columns import COLUMNS, is_person, is_surely_label, is_time, speaks_of_video
+from actline.formats.tables.columns import COLUMNS, is_person, is_surely_label, is_time, may_be_video, speaks_of_video
 from actline.formats.tables.reading import Table, header_key
 from actline.formats.tables.times import looks_like_time
 
@@ -23,7 +23,7 @@ def with_its_label(table: Table, options: ReadOptions, apart_from: Sequence[str]
         for name, header in table.headers.items()
         if name not in ("label", *apart_from) and header_key(header) in aliases and any(table[name])
     ]
-    if options.label_column or not rivals or (header_key(table.headers["label"]) == "label" and any(table["label"])):
+    if options.label_column or (header_key(table.headers["label"]) == "label" and any(table["label"])):
         return table
 
     def merit(name: str) -> tuple[bool, bool]:
@@ -36,6 +36,13 @@ def with_its_label(table: Table, options: ReadOptions, apart_from: Sequence[str]
                 f"{table.sheet.place}: the action could be '{table.headers[best]}' or '{table.headers[other]}'. "
                 "Choose with --label-column."
             )
+    is_counter = len(table) > 1 and all(cell == str(row) for row, cell in enumerate(table[best], 1))
+    unknown = (name for name in table.columns if name not in (*COLUMNS, "time"))
+    if is_counter and not merit(best)[1] and (texts := [name for name in unknown if merit(name)[0]]):
+        raise ActlineError(
+            f"{table.sheet.place}: '{table.headers[best]}' only counts the rows. Name the action's column with "
+            f"--label-column, such as '{table.headers[texts[0]]}'."
+        )
     return _renamed(table, {"label": table.headers["label"].casefold(), best: "label"})
 
 
@@ -86,9 +93,12 @@ def _restarts(table: Table, name: str, starts: Sequence[float]) -> bool:
     """Says whether a column's values come in blocks, time goes back between them, and they are no kinds of action."""
     cells = table[name]
     edges = [row for row in range(1, len(cells)) if cells[row] != cells[row - 1]]
-    is_blocks = "" not in cells and len(edges) + 1 == len(set(cells)) < len(cells)
-    is_kind = "label" in table.columns and len(set(zip(cells, table["label"], strict=True))) == len(set(table["label"]))
-    return is_blocks and not is_kind and 2 * sum(starts[row] < starts[row - 1] for row in edges) > len(edges)
+    if "" in cells or len(edges) + 1 != len(set(cells)):
+        return False
+    if 2 * sum(starts[row] <= starts[row - 1] for row in edges) <= len(edges):
+        return False
+    is_kind = len(set(zip(cells, table["label"], strict=True))) == len(set(table["label"]))
+    return may_be_video(table.headers[name]) or (len(set(cells)) < len(cells) and not is_kind)
 
 
 def _renamed(table: Table, names: dict[str, str]) -> Table:
