@@ -154,7 +154,7 @@ def test_a_guess_that_the_file_does_not_support_is_refused(read, content, messag
 
 @pytest.mark.parametrize("content", ["start (m.s),end (m.s),label\n1.3,2,a", "start,end,label,unit\n90000,120000,a,ms"])
 def test_other_ways_to_state_a_unit(read, content):
-    assert spans(read(content)[0]) == [(90, 120, "a")]
+    assert [(spans(t), t.groups) for t in read(content)] == [([(90, 120, "a")], {})]
 
 
 def test_the_video_column_can_be_named_or_denied(read):

@@ -30,6 +30,7 @@ _NOBODY, _THE_ONLY = "No focal subject", "Subject 1"
 
 def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     columns = {name: own for name, own in named_columns(options).items() if name not in ("start", "end")} | TIME
+    columns["video"] = [*columns["video"], "Observation"]
     has_marks = any(_status(cell) for sheet in file.sheets for line in first_lines(sheet) for cell in line.cells)
     tables = find_tables(file.sheets, columns, ["time", "label"]) if has_marks else []
     logs = [(table, marks) for table in tables if (marks := _marks_column(table))]

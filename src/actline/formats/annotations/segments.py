@@ -59,7 +59,7 @@ def read_rows(table: Table, options: ReadOptions) -> list[Timeline]:
     clock = Clock(table, names, options)
     faults: dict[int, str] = {}
     starts, ends = _spans(table, names, clock, options, faults)
-    table = with_its_video(table, starts, options)
+    table = with_its_video(table.without(clock.unit_column), starts, options)
     videos = rows_by_video(table, faults)
     maker = _Maker(table, videos, starts, ends, faults)
     timelines = [maker.timeline(rows, clock) for rows in videos]

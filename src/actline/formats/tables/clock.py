@@ -14,6 +14,7 @@ from actline.formats.tables.times import SECONDS_IN, decimal_mark, parse_number,
 log = logging.getLogger(__name__)
 
 _ONLY_DIGITS_AND_DOTS = re.compile(r"[0-9.]*")
+_UNIT_WORDS = ("ms", "milliseconds", "seconds", "minutes", FRAMES)
 _LONGEST_VIDEO_S = 7 * 24 * 3600
 
 
@@ -22,15 +23,16 @@ class Clock:
 
     Attributes:
         is_guessed: Whether plain whole numbers are taken for seconds only because nothing says otherwise.
+        unit_column: The column in which each row states the unit, if there is one.
     """
 
     def __init__(self, table: Table, names: Sequence[str], options: ReadOptions) -> None:
         self._table = table
         self._options = options
         stated = [unit_of(name, table.headers[name]) for name in names]
-        in_a_column = {cell.casefold() for cell in {*table.columns.get("unit", ()), *table.columns.get("units", ())}}
-        words = [*(in_a_column if len(in_a_column) == 1 else ()), options.unit or ""]
-        given = [FRAMES if word in (FRAMES, "frame") else SECONDS_IN.get(word) for word in words]
+        self.unit_column = next((name for name in ("unit", "units") if _names_a_unit(table.columns.get(name, ()))), "")
+        words = [table[self.unit_column][0] if self.unit_column else "", options.unit or ""]
+        given = [FRAMES if word == FRAMES else SECONDS_IN.get(word) for word in words]
         shared = next(filter(None, [*stated, *given]), None)
         self._units = {name: unit or shared or 1.0 for name, unit in zip(names, stated, strict=True)}
         self._is_unstated = shared is None
@@ -121,6 +123,10 @@ class Clock:
         if self._has_two_parts and seconds >= 24 * 3600 and re.fullmatch(r"\d+:\d\d:00", text):
             raise ActlineError(f"'{text}' is how Excel rewrites {text[:-3]}. Write 0:{text[:-3]} for minutes.")
         return seconds
+
+
+def _names_a_unit(cells: Sequence[str]) -> bool:
+    return len(set(cells)) == 1 and cells[0] in _UNIT_WORDS
 
 
 def _minutes_and_seconds(text: str, header: str) -> float:

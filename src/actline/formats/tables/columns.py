@@ -45,11 +45,13 @@ _TIMES = {
 _NAMES = ["", "name", "file", "filename", "path", "id", "uid", "url"]
 _SURE_LABELS = ["label", "action", "activity", "behavior", "behaviour"]
 MINUTES_AND_SECONDS = re.compile(r"(?<![a-z:])(?:mm?|min)([.,:])(?:ss?|sec)\b(?![.,:])", re.IGNORECASE)
-_MAY_BE_VIDEO = re.compile("name|(sequence|seq|session|trial|take|sample|scene|run|source)(id|name|no|number)?")
+_MAY_BE_VIDEO = re.compile(
+    "name|(observation|sequence|seq|session|trial|take|sample|scene|run|source)(id|name|no|number)?"
+)
 _VIDEO_WORDS = re.compile("video|youtube|movie|footage|^(vid|clip|yt)(id|name|no)")
 COLUMNS = {
     "video": [word + tail for word in ("video", "file", "media", "recording", "movie", "clip") for tail in _NAMES]
-    + ["path", "vid", "sourcefile", "url", "youtubeid", "ytid", "observation", "observationid", "observationname"],
+    + ["path", "vid", "sourcefile", "url", "youtubeid", "ytid", "observationid", "observationname"],
     "label": [
         word + tail
         for tail in ("", "name", "label", "type", "class", "s", "id")

@@ -89,6 +89,10 @@ class Table:
         columns = {name: list(itertools.compress(cells, is_kept)) for name, cells in self.columns.items()}
         return replace(self, columns=columns, numbers=list(itertools.compress(self.numbers, is_kept)))
 
+    def without(self, name: str) -> "Table":
+        columns = {other: cells for other, cells in self.columns.items() if other != name}
+        return replace(self, columns=columns, headers={other: h for other, h in self.headers.items() if other != name})
+
     @functools.cached_property
     def rows(self) -> list[Row]:
         decimal = decimal_mark({cell for cells in self.columns.values() for cell in cells})
