@@ -47,6 +47,7 @@ def spans(timeline):
         ("frame,label\n5,a\n6,a\n7,a\n8,a\n20,a\n21,a", [(5, 9, "a"), (20, 22, "a")]),
         ("frame,animal,label\n0,x,a\n0,y,b\n1,x,a\n1,y,c", [(0, 1, "y/b"), (0, 2, "x/a"), (1, 2, "y/c")]),
         ("a,b,notes,\n1,0,,\n1,1,late,\n", [(0, 2, "a"), (1, 2, "b")]),
+        ("frame,stop,speaker\n0,1,0\n1,1,1", [(0, 2, "stop"), (1, 2, "speaker")]),
         ("label\na\na\nb", [(0, 2, "a"), (2, 3, "b")]),
         ("0 a\n1 a\n2 b\n", [(0, 2, "a"), (2, 3, "b")]),
         (ETHOVISION + "Trial time;X center;Rearing\ns;cm;\n0;1,5;0\n0,04;1,6;1\n0,08;-;0", [(5.54, 5.58, "Rearing")]),

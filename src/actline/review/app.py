@@ -1,4 +1,4 @@
-"""The web application: its guards, its page, and the routes of `routes.py`."""
+"""The web application: its guards, its page and its routes."""
 
 import secrets
 from pathlib import Path
@@ -10,7 +10,11 @@ from werkzeug.exceptions import HTTPException
 
 from actline.core.errors import ActlineError
 from actline.review.edits import Conflict
-from actline.review.routes import Review, label_routes, media_routes, model_routes
+from actline.review.routes.labels import label_routes
+from actline.review.routes.media import media_routes
+from actline.review.routes.models import model_routes
+from actline.review.routes.shared import Review
+from actline.review.routes.timelines import timeline_routes
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
@@ -29,8 +33,8 @@ def make_app(review: Review, key: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 64 * 2**20
     app.before_request(lambda: _guard(key))
-    for name, routes in (("labels", label_routes), ("media", media_routes), ("model", model_routes)):
-        app.register_blueprint(routes(Blueprint(name, __name__), review), url_prefix=f"/{key}/api")
+    for routes in timeline_routes, label_routes, media_routes, model_routes:
+        app.register_blueprint(routes(Blueprint(routes.__name__, __name__), review), url_prefix=f"/{key}/api")
 
     @app.get(f"/{key}/")
     @app.get(f"/{key}/<name>")

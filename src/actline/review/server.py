@@ -25,7 +25,7 @@ from actline.review.learner import Learner, check_model
 from actline.review.options import ReviewOptions
 from actline.review.predictor import Predictor
 from actline.review.recordings import Recordings
-from actline.review.routes import Review
+from actline.review.routes.shared import Review
 from actline.review.screen import Screen
 from actline.review.store import LABELS, Store
 from actline.review.versions import Versions

@@ -18,7 +18,8 @@ from actline.core.grid import Floats, runs, to_frame
 from actline.core.labels import BACKGROUND, UNLABELLED
 from actline.core.timeline import Segment, Timeline, Unit
 from actline.formats.annotations import ethovision
-from actline.formats.annotations.frame_columns import Signal, find_frame_tables, is_predicted, signals_of
+from actline.formats.annotations.frame_columns import Signal, is_predicted, signals_of
+from actline.formats.annotations.frame_header import find_frame_tables
 from actline.formats.annotations.frames import TRACK_OF, check_writable, guess_mark
 from actline.formats.annotations.segments import subject_column
 from actline.formats.file import AnnotationFile
@@ -59,8 +60,8 @@ def _read(table: Table, signals: Sequence[Signal], options: ReadOptions, *, is_g
     table = with_its_video(table, moments.tolist(), options)
     videos = rows_by_video(table, faults)
     raise_any(faults[row] for row in sorted(faults)[:_MOST_FAULTS])
-    subject = subject_column(table, videos, list(table.headers))
-    people = [name for name in table.columns if is_person(name) and name != subject]
+    people = [name for name in filter(is_person, table.columns) if name not in {own.column for own in signals}]
+    subject = subject_column(table, videos, people)
     lanes = [list(_lanes(table, rows, subject)) for rows in videos]
     every_lane = [rows for own in lanes for _, _, rows in own]
     if options.labels_format is None and not any(signal.repeats(rows) for signal in signals for rows in every_lane):
@@ -76,7 +77,7 @@ def _read(table: Table, signals: Sequence[Signal], options: ReadOptions, *, is_g
                 segments += grid.segments(signal, who, signal.track or track)
                 check_count(table.sheet.path, len(segments))
         video = table["video"][first] if "video" in table.columns else ""
-        groups = {name: table[name][first] for name in people if table[name][first]}
+        groups = {name: table[name][first] for name in people if name != subject and table[name][first]}
         yield grid.completed(Timeline(segments, video, grid.length, unit, groups), is_guess=is_guess)
 
 
