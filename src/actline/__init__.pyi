@@ -14,6 +14,7 @@ from .api.extract import extract as extract
 from .api.inspect import inspect as inspect
 from .api.models import export as export, import_checkpoint as import_checkpoint, load as load
 from .api.predict import predict as predict, predict_live as predict_live
+from .api.suggest import suggest as suggest
 from .api.summarise import summarise as summarise
 from .api.sweep import SweepResult as SweepResult, sweep_clips as sweep_clips
 from .api.train import CrossValidation as CrossValidation, crossval as crossval, train as train

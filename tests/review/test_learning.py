@@ -3,6 +3,7 @@
 import json
 
 import actline
+from actline import Segment, Timeline
 
 QUICK = {"epochs": 1, "encoder": "motion"}
 
@@ -87,3 +88,38 @@ def test_doubts_lead_to_videos_that_were_never_opened(videos, video_model, revie
         while page.get("status", video="a")["unpredicted"]:
             pass
         assert {doubt["video"] for doubt in page.get("doubts")} == {"a", "b", "c"}
+
+
+def test_suggestions_by_name_are_offered_until_a_model_learns_from_those_accepted(videos, reviewing, monkeypatch):
+    class Namer:
+        def __init__(self, names, *_):
+            self.names = names
+
+        def predict(self, video):
+            return Timeline(Segment(n, n + 1, name, "", 0.5, "model") for n, name in enumerate(self.names))
+
+    monkeypatch.setattr("actline.segmentation.naming.Namer", Namer)
+    (videos / "labels.csv").unlink()
+    with reviewing(videos, **QUICK) as page:
+        page.post("names", names="eat, read, sleep")
+        page.predicted("a")
+        assert page.spans("a") == [(0, 1, "eat?"), (1, 2, "read?"), (2, 3, "sleep?")]
+        page.change("a", "eat")
+        page.change("a", "read")
+        assert page.trained()["state"] == "done"
+        page.predicted("a")
+        assert page.get("status")["model"] == "retrained-1" and page.spans("a")[2][2] in ("eat?", "read?")
+
+
+def test_a_model_from_nothing_goes_on_until_a_new_action_appears(videos, reviewing, tmp_path):
+    def has_gone_on(number):
+        assert page.trained()["state"] == "done"
+        return not actline.load(tmp_path / f"videos-review/models/retrained-{number}").model.trust.accuracies
+
+    with reviewing(videos, **QUICK) as page:
+        page.change("a", "upright", source="model")
+        assert not has_gone_on(1)
+        page.change("b", "upright", end=0.8)
+        assert has_gone_on(2)
+        page.change("b", "upright", label="hop")
+        assert not has_gone_on(3)

@@ -1,7 +1,7 @@
 """Videos, features and live sources to timelines."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,53 +10,35 @@ from typing import TYPE_CHECKING, Literal, Unpack
 from pydantic import Field
 
 from actline.api.models import as_segmenter
+from actline.api.outputs import Outputs, ResultOptions, write_prediction
 from actline.core.errors import ActlineError, noting, raise_any
-from actline.core.files import PathLike, refuse_existing, refuse_foreign, write_result
+from actline.core.files import PathLike, refuse_existing
 from actline.core.keywords import LiveKeywords, PredictKeywords
-from actline.core.labels import BACKGROUND, UNLABELLED
-from actline.core.names import FEATURE_SUFFIXES, OVERLAY_SUFFIX, VIDEO_SUFFIXES, is_video
+from actline.core.names import FEATURE_SUFFIXES, VIDEO_SUFFIXES, is_video
 from actline.core.settings import Settings, takes
 from actline.core.timeline import Segment, Timeline
 from actline.core.workers import Workers, run_jobs
 from actline.data.inputs import named_recordings
-from actline.data.labels import find_labels
-from actline.data.matching import match
 from actline.encoders.extraction import sharing_for
-from actline.formats import read_annotations
-from actline.formats.catalogue import Format, writer_for
+from actline.formats.catalogue import writer_for
 from actline.formats.options import OutputOptions
 from actline.formats.poses.finding import is_pose_file
-from actline.formats.writing import plan_file
 from actline.pose.people import Followed, follow_everybody
-from actline.report import write_report, write_timeline_png
-from actline.report.page import ReportOptions
-from actline.report.summary import summary_table
-from actline.segmentation.heads import EACH, Head
 from actline.segmentation.inputs import Inputs
 from actline.segmentation.tuning import Tuning
 from actline.training.card import read_card
 from actline.training.options import DeviceOptions
-from actline.video import on_video_clock, probe
 
 if TYPE_CHECKING:
     from actline.segmentation.segmenter import Segmenter
 
 
 class PredictOptions(Settings):
-    """What else is written."""
+    """Who is followed."""
 
     people: Literal["main", "all"] = "main"
     """With all, follow each person in a video and give each a timeline. It needs the pose extra."""
-    output: OutputOptions
-    reporting: ReportOptions
-    summary: Path | None = None
-    """Also write a table of each action's count, total and mean duration to this file."""
-    png: bool = False
-    """Also draw each timeline, as <name>.png."""
-    truth: Path | None = None
-    """Labels to draw above the prediction, in --png and --report."""
-    overlay: bool = False
-    """Also write a copy of each video with its timeline drawn on it, as <name>.actions.mp4."""
+    results: ResultOptions
     tuning: Tuning
     where: DeviceOptions
     pool: Workers
@@ -90,9 +72,6 @@ def predict(
         Problems: After all the other inputs are done, if any could not be.
     """
     options = PredictOptions.of(settings)
-    if out is None and (options.png or options.overlay):
-        raise ActlineError("Say where the drawings go with --out DIR.")
-    options.reporting.check()
     if isinstance(model, str | os.PathLike):
         card = read_card(model, "segmenter")
         labels, reads_poses = card.get("labels", []), bool(card.get("skeleton"))
@@ -102,9 +81,8 @@ def predict(
     options.tuning.rules(labels, 1)
     recordings = named_recordings(inputs, VIDEO_SUFFIXES | FEATURE_SUFFIXES, as_poses=reads_poses)
     jobs = {name: (name, path) for name, path in recordings.items()}
-    writer = writer_for("", options.output.format or "csv")
-    truths = _truths(recordings, options)
-    work = _Predictor(model, None if out is None else Path(out).resolve(), writer, truths, options)
+    outputs = Outputs.of(out, recordings, labels, options.results)
+    work = _Predictor(model, outputs, options)
     sharing = (
         sharing_for(filter(is_video, recordings.values()), options.where.device) if isinstance(model, Path) else None
     )
@@ -112,21 +90,9 @@ def predict(
     problems: list[str] = []
     with noting(problems):
         timelines.extend(timeline for _, timeline in run_jobs(work, jobs, "Predicting", options.pool, sharing))
-    if options.reporting.report and timelines:
-        followed = {t.video: _followed(recordings[t.video], options) for t in timelines if not reads_poses}
-        portraits = {(video, one.name): one.portrait for video, people in followed.items() for one in people}
-        shown = [truths.get(t.video, Timeline([Segment(0, t.extent, UNLABELLED)], unit=t.unit)) for t in timelines]
-        write_report(
-            options.reporting.report,
-            timelines,
-            shown if options.truth else None,
-            labels=labels,
-            portraits=portraits,
-            failures=problems,
-        )
-    if options.summary and timelines:
-        table = summary_table(timelines, options.summary.suffix)
-        write_result(options.summary, table, overwrite=options.output.replacing.overwrite)
+    is_shown = options.results.reporting.report and not reads_poses
+    people = {t.video: _followed(recordings[t.video], options) for t in timelines if is_shown}
+    outputs.write_all(timelines, problems, people)
     raise_any(problems)
     return timelines
 
@@ -160,7 +126,7 @@ def predict_live(
     for segment in Monitor(segmenter, options.tuning).watch(str(source), options.reconnect):
         if path:
             kept.append(segment)
-            _write(
+            write_prediction(
                 Timeline(kept, name),
                 path,
                 writer,
@@ -171,37 +137,8 @@ def predict_live(
         yield segment
 
 
-def _truths(recordings: Mapping[str, Path], options: PredictOptions) -> dict[str, Timeline]:
-    """Returns the labels to draw, by the recordings' names."""
-    if not options.truth:
-        return {}
-    source = find_labels(options.truth) or options.truth
-    problems: list[str] = []
-    found, _ = match(read_annotations(source, fps=options.output.fps), recordings, source, problems)
-    raise_any(problems or ([] if found else [f"{source} labels none of the inputs. Check the names in it."]))
-    return {
-        name: on_video_clock(truth, recordings[name]) if is_video(recordings[name]) else truth
-        for name, truth in found.items()
-    }
-
-
 def _followed(source: Path, options: PredictOptions) -> list[Followed]:
     return follow_everybody(source) if options.people == "all" else []
-
-
-def _write(
-    timeline: Timeline, path: Path, writer: Format, fps: float | None, heads: Sequence[Head], *, overwrite: bool
-) -> None:
-    """Writes a prediction, leaving alone a file that somebody may have corrected."""
-    if writer.sparse:  # but an empty file would say that a person saw nothing happen
-        timeline = timeline.where(lambda segment: segment.label != BACKGROUND) or timeline
-    owners = {head.subject: timeline.subjects if head.subject == EACH else [head.subject] for head in heads}
-    actions = (
-        Segment(0, 0, label, h.track, subject=who) for h in heads for who in owners[h.subject] for label in h.labels
-    )
-    file = plan_file(timeline, path, writer, fps, actions)
-    file.check(overwrite=overwrite)
-    file.write(named=False)
 
 
 @dataclass
@@ -209,9 +146,7 @@ class _Predictor:
     """Loads its model where it first runs, so that workers are sent only a path."""
 
     model: "Path | Segmenter"
-    out: Path | None
-    writer: Format
-    truths: Mapping[str, Timeline]
+    outputs: Outputs
     options: PredictOptions
 
     @cached_property
@@ -220,10 +155,6 @@ class _Predictor:
         segmenter.inputs = self.inputs if isinstance(self.model, Path) else segmenter.inputs
         return segmenter
 
-    @property
-    def labels(self) -> set[str]:
-        return {*self.segmenter.labels, *(label for truth in self.truths.values() for label in truth.labels)}
-
     @cached_property
     def inputs(self) -> Inputs:
         return Inputs.of(str(self.model), read_card(str(self.model), "segmenter"), self.options.where.device)
@@ -231,41 +162,16 @@ class _Predictor:
     def __call__(self, job: tuple[str, Path]) -> Timeline:
         name, source = job
         options = self.options
-        has_pictures = source.suffix.lower() not in FEATURE_SUFFIXES and not is_pose_file(source)
-        if options.overlay and not has_pictures:
+        if options.results.overlay and (source.suffix.lower() in FEATURE_SUFFIXES or is_pose_file(source)):
             raise ActlineError(f"{source} is not a video, so nothing can be drawn on it. Leave --overlay out.")
-        if (
-            isinstance(self.model, Path)
-            and "segmenter" not in vars(self)
-            and is_video(source)
-            and options.people == "main"
-        ):
-            # Decoding starts at once, and PyTorch loads meanwhile.
-            self.inputs.file_for(source)
-        tuning = options.tuning.given()
-        timeline = replace(
-            self.segmenter.predict(source, fps=options.output.fps, people=options.people, **tuning), video=name
+        is_unloaded = isinstance(self.model, Path) and "segmenter" not in vars(self)
+        if is_unloaded and is_video(source) and options.people == "main":
+            self.inputs.file_for(source)  # decoding starts at once, and PyTorch loads meanwhile
+        segmenter = self.segmenter
+        timeline = segmenter.predict(
+            source, fps=options.results.output.fps, people=options.people, **options.tuning.given()
         )
-        if self.out is None:
-            return timeline
-        fps = options.output.fps or (
-            probe(source).fps
-            if has_pictures and self.writer.counts_frames
-            else self.segmenter.inputs.fps or self.segmenter.rate
-        )
-        # With the video's whole path, ELAN opens it beside the tiers.
-        linked = (
-            replace(timeline, video=source.as_posix()) if has_pictures and self.writer.module == "elan" else timeline
-        )
-        path = self.out / f"{name}{self.writer.suffix}"
-        _write(linked, path, self.writer, fps, self.segmenter.heads, overwrite=options.output.replacing.overwrite)
-        if options.png:
-            refuse_foreign(picture := self.out / f"{name}.png")
-            write_timeline_png(picture, timeline, self.truths.get(name), labels=self.labels)
-        if options.overlay:
-            from actline.report.overlay import write_overlay
-
-            refuse_foreign(copy := self.out / f"{name}{OVERLAY_SUFFIX}")
-            people = [] if self.segmenter.inputs.skeleton else _followed(source, options)
-            write_overlay(source, timeline, copy, labels=self.labels, people=people)
+        timeline = replace(timeline, video=name)
+        people = _followed(source, options) if options.results.overlay and not segmenter.inputs.skeleton else []
+        self.outputs.write_one(timeline, source, segmenter.heads, segmenter.inputs.fps or segmenter.rate, people)
         return timeline

@@ -18,6 +18,7 @@ _COMMANDS = {
     "demo": ("demo:demo", "Draw videos, train on some and segment the rest."),
     "train": ("segmenters:train", "Train a segmenter on labelled videos, poses or features."),
     "predict": ("segmenters:predict", "Turn videos, poses or features into timelines."),
+    "suggest": ("segmenters:suggest", "Guess timelines from the actions' names."),
     "evaluate": ("evaluate:evaluate", "Score predictions against the truth."),
     "crossval": ("segmenters:crossval", "Train and score on every split."),
     "summarise": ("study:summarise", "Count each action, by video, group and time bin."),

@@ -1,6 +1,7 @@
 """The commands that train and use a segmenter."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from actline.api.predict import LiveOptions
 from actline.cli.flags import Json, command
 from actline.cli.output import print_actions, print_json, print_scores
 from actline.core.errors import ActlineError
+from actline.core.timeline import Timeline
 from actline.formats.annotations.native import as_document, as_entry
 
 _LIVE = Parameter(
@@ -57,16 +59,31 @@ def predict(
             usable = ", ".join(f"--{name.replace('_', '-')}" for name in LiveOptions.flat_fields())
             raise ActlineError(f"--live takes one camera or stream, and no flags but --out, --json, {usable}.")
         for segment in actline.predict_live(model, inputs[0], out, **flags):
-            line = f"{segment.start:9.2f} {segment.end:9.2f}  {segment.label}" + f"  ({segment.track})" * bool(
-                segment.track
-            )
+            track = f"  ({segment.track})" if segment.track else ""
+            line = f"{segment.start:9.2f} {segment.end:9.2f}  {segment.label}{track}"
             print(json.dumps(as_entry(segment)) if as_json else line, flush=True)
-    elif as_json:
-        print_json(as_document(actline.predict(model, inputs, out, **flags)))
+    else:
+        _give_timelines(lambda: actline.predict(model, inputs, out, **flags), out, as_json=as_json)
+
+
+@command(actline.suggest)
+def suggest(
+    *videos: Path,
+    actions: Annotated[list[str], Parameter(consume_multiple=True, negative=())],
+    out: Path | None = None,
+    as_json: Json = False,
+    **flags: Any,
+) -> None:
+    _give_timelines(lambda: actline.suggest(videos, actions, out, **flags), out, as_json=as_json)
+
+
+def _give_timelines(make: Callable[[], list[Timeline]], out: Path | None, *, as_json: bool) -> None:
+    if as_json:
+        print_json(as_document(make()))
     elif out is None:
         raise ActlineError("Say where the timelines go with --out DIR, or print them with --json.")
     else:
-        print(f"Timelines of {len(actline.predict(model, inputs, out, **flags))} videos: {out}")
+        print(f"Timelines of {len(make())} videos: {out}")
 
 
 @command(actline.extract)

@@ -189,18 +189,21 @@ class ExtractKeywords(EncoderKeywords, SkeletonKeywords, WorkersKeywords, total=
     device: str
 
 
+class ResultKeywords(OutputKeywords, ReportKeywords, total=False):
+    summary: PathLike | None
+    png: bool
+    truth: PathLike | None
+    overlay: bool
+
+
 class TuningKeywords(TypedDict, total=False):
     sensitivity: str | Sequence[str] | Mapping[str, str | float]
     shortest_bout: str | Sequence[str] | Mapping[str, str | float]
     shortest_gap: str | Sequence[str] | Mapping[str, str | float]
 
 
-class PredictKeywords(OutputKeywords, ReportKeywords, TuningKeywords, WorkersKeywords, total=False):
+class PredictKeywords(ResultKeywords, TuningKeywords, WorkersKeywords, total=False):
     people: Literal["main", "all"]
-    summary: PathLike | None
-    png: bool
-    truth: PathLike | None
-    overlay: bool
     device: str
 
 
@@ -234,6 +237,11 @@ class ReviewKeywords(ReadKeywords, RetrainKeywords, total=False):
     overlaps: Literal["later", "shorter", "combine"] | None
     people: Literal["main", "all"]
     unlabelled: Literal["background", "ignore"] | None
+
+
+class SuggestKeywords(ResultKeywords, total=False):
+    model: str
+    device: str
 
 
 class SummariseKeywords(TimelineKeywords, ReportKeywords, total=False):

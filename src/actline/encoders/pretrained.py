@@ -30,7 +30,9 @@ _UNUSABLE = (ValueError, LookupError, TypeError, AttributeError, RuntimeError, O
 def load_pretrained(name: str, version: int, device: str) -> Encoder:
     """Loads a timm or transformers model by `owner/name`, `owner/name@revision` or folder."""
     local = Path(name).is_dir()
-    folder = Path(name) if local else _download(name)
+    folder = (
+        Path(name) if local else download(name, ["*config.json", "model*.safetensors*"], ", or use --encoder motion")
+    )
     if not (folder / "config.json").is_file() or not any(folder.glob("*.safetensors")):
         raise ActlineError(f"{name} has no config.json and .safetensors weights. Pickled weights are never loaded.")
     try:
@@ -70,17 +72,16 @@ def _digest(folder: Path, version: int) -> str:
     return key_digest([file_digest(path) for path in files])
 
 
-def _download(name: str) -> Path:
+def download(name: str, patterns: list[str], remedy: str = "") -> Path:
     """Returns the hub's local snapshot, whose folder is named by its revision."""
     hub = require("huggingface_hub", "encoders")
     repository, _, revision = name.partition("@")
     try:
-        patterns = ["*config.json", "model*.safetensors*"]
         return Path(hub.snapshot_download(repository, revision=revision or None, allow_patterns=patterns))
     except Exception as error:  # the hub's errors share no base class
         raise ActlineError(
             f"'{name}' is not a folder, and could not be downloaded from the hub ({str(error).splitlines()[0]}). "
-            "Check the name and the connection, or use --encoder motion."
+            f"Check the name and the connection{remedy}."
         ) from error
 
 

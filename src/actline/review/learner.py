@@ -10,7 +10,7 @@ from typing import Any
 
 from actline.api.train import Fold, train_fold
 from actline.core.errors import ActlineError
-from actline.core.labels import BACKGROUND
+from actline.core.labels import BACKGROUND, UNLABELLED
 from actline.core.names import spelling_key
 from actline.core.timeline import Timeline
 from actline.data.dataset import Kind, dataset_of
@@ -144,7 +144,9 @@ class Learner:
         if labels(current) - labels(given) - used:
             return given if given and self._can_go_on_from(given) else None
         # All that a model from nothing has learned is at hand, and a new one learns more of it than its child would.
-        is_outgrown = given is None and (seconds >= _OUTGROWN * afresh or used - labels(current) - {BACKGROUND})
+        is_outgrown = given is None and (
+            seconds >= _OUTGROWN * afresh or used - labels(current) - {BACKGROUND, UNLABELLED}
+        )
         return None if is_outgrown else current
 
     def _can_go_on_from(self, model: Path) -> bool:

@@ -20,6 +20,7 @@ def model_routes(routes: Blueprint, review: Review) -> Blueprint:
             prediction = predictor.predict(review.video())
             predictor.start_on_the_rest()
         left_out = store.folder.noted("left_out") or ()
+        by_name = f"by name ({', '.join(store.folder.noted('names'))})" if store.folder.noted("names") else None
         return {
             "videos": [
                 {"name": name, "reviewed": own.reviewed, "revision": own.revision, "left_out": name in left_out}
@@ -28,7 +29,7 @@ def model_routes(routes: Blueprint, review: Review) -> Blueprint:
             "labels": store.palette.shown(),
             "track": store.track,
             "folder": str(store.folder.path),
-            "model": versions.current and versions.current.name,
+            "model": versions.current.name if versions.current else by_name,
             "versions": versions.shown(),
             "prediction": prediction and prediction.status(),
             "unpredicted": len(predictor.waiting()),
@@ -59,6 +60,11 @@ def model_routes(routes: Blueprint, review: Review) -> Blueprint:
     @routes.delete("/training")
     def cancel() -> dict[str, Any]:
         learner.cancel()
+        return {}
+
+    @routes.post("/names")
+    def suggest_by_name() -> dict[str, Any]:
+        predictor.suggest_by_name(name for name in request.args.get("names", "").split(",") if name.strip())
         return {}
 
     @routes.post("/version")

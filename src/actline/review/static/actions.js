@@ -4,7 +4,8 @@ import { nextDoubt } from "./doubts.js";
 import * as editing from "./editing.js";
 import { extent, show, target, zoom } from "./layout.js";
 import { player } from "./player.js";
-import { isBusy, stepVideo, train } from "./session.js";
+import { BACKGROUND } from "./segments.js";
+import { isBusy, order, stepVideo, train } from "./session.js";
 import { state, update } from "./state.js";
 
 const speed = document.querySelector("#speed");
@@ -25,6 +26,13 @@ function stepSpeed(direction) {
 }
 
 const jump = (seconds) => player.seek(Math.min(player.middle + seconds, player.duration));
+
+function suggestByName() {
+  const known = state.status.labels.map(({ name }) => name).filter((name) => name !== BACKGROUND);
+  const question = "What may the person be doing? Part the names with commas. The first time downloads 1.5 GB.";
+  const names = prompt(question, known.join(", ") || "walking, sitting, eating, using a phone");
+  if (names) order("POST", "names", { names });
+}
 
 const dialog = (selector) => ({ anytime: true, run: () => (document.querySelector(selector).showModal(), update()) });
 
@@ -103,6 +111,7 @@ export const actions = {
     run: () => train("POST"),
     enabled: () => !isBusy(state.status.training) && !state.draft.unsaved.length,
   },
+  suggestByName: { anytime: true, run: suggestByName },
   cancelTraining: { anytime: true, run: () => train("DELETE") },
   dismiss: { anytime: true, run: () => update({ message: null }) },
 };

@@ -32,7 +32,8 @@ function paintHeader() {
   const training = isBusy(status.training);
   setText("#training", training ? doing(status.training) : status.model ? `Model: ${status.model}` : "No model yet");
   setProgress("#training-bar", training, status.training?.share);
-  setText("#retrain", status.model ? "Retrain" : "Train");
+  setText("#retrain", status.versions.length ? "Retrain" : "Train");
+  $("#by-name").hidden = status.versions.length > 0;
   $("#cancel").hidden = !training;
   const isAllUnknown = draft.duration && draft.isPredicted(status) && !hasOffers() && draft.segments.some(isUnknown);
   setText("#accept-rest", isAllUnknown ? "Nothing happens in the rest" : "Accept the rest");
