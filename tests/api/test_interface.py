@@ -60,7 +60,10 @@ def test_functions_take_objects(video_model, video_data, tmp_path):
 def test_training_on_a_split_gives_its_scores(video_data, tmp_path, run):
     scores = actline.train(video_data, tmp_path / "one", split=1, epochs=1, levels=1, width=4).scores
     printed = run("train", video_data, "--out", tmp_path / "two", "--split", 1, "--json", *QUICK)[1]
-    assert json.loads(printed) == {"model": str(tmp_path / "two"), **scores.headline()}
+    summary = json.loads(printed)
+    actions = summary.pop("actions")
+    assert summary == {"model": str(tmp_path / "two"), **scores.headline(), "failing": scores.failing}
+    assert {label: own["f1"] for label, own in actions.items()} == {a: own.f1 for a, own in scores.actions.items()}
 
 
 def test_predict_prints_json_that_can_be_read_back(video_model, video_data, tmp_path, run):

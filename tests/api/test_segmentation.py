@@ -163,4 +163,5 @@ def test_scoring_and_help_never_load_pytorch(video_data):
 def test_the_demo(tmp_path, run):
     status, printed, _ = run("demo", "--out", tmp_path)
     assert status == 0 and str(tmp_path / "report.html") in printed
-    assert float(printed.splitlines()[1].split()[-1]) > 80
+    *_, accuracy, macro_f1, kappa = map(float, printed.splitlines()[1].split()[-7:])
+    assert accuracy > 80 and macro_f1 > 80 and kappa > 0.8

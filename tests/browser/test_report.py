@@ -27,8 +27,8 @@ def report(tmp_path, tabs):
 def test_shows_the_scores_confusions_and_time_spent(report):
     assert report.locator(".figures dd").all_text_contents()[:6] == ["95.0", *["100.0"] * 4, "91.1"]
     assert cells(report, "#classes tbody tr")[:2] == [
-        ["sit", "1", "100.0", "75.0", "100.0"],
-        ["walk", "2", "93.3", "100.0", "100.0"],
+        ["sit", "100.0", "75.0", "85.7", "100.0", "0.83", "1", "0", "0", "0.0", "0.0", "0.00", "-25.0"],
+        ["walk", "93.3", "100.0", "96.6", "100.0", "0.87", "2", "0", "0", "0.0", "0.0", "0.50", "7.1"],
     ]
     assert cells(report, ".confusion tbody tr") == [
         ["sit", "75", "25", ""],

@@ -98,7 +98,7 @@ def test_modalities_are_cached_by_content(sliding):
     video, poses = sliding
     first = prepare(video, Framing(), poses)
     assert prepare(video.rename(video.with_name("b.mp4")), Framing(), poses) == first
-    write_bytes(poses, alphapose_bytes(np.stack([figure(50, 48, 48)])))
+    write_bytes(poses, alphapose_bytes(np.stack([figure(50, 48, 48)] * 24)))
     assert prepare(video.with_name("b.mp4"), Framing(), poses).digest != first.digest
 
 
@@ -106,8 +106,9 @@ def test_modalities_are_cached_by_content(sliding):
     ("poses", "message"),
     [
         ([figure(60, 48, 48)] * 50, "poses for 50 frames"),
-        ([figure(600, 480, 480)], "pixels"),
-        ([figure(0.5)], "pixels"),
+        ([figure(60, 48, 48)] * 6, "poses for 6 frames"),
+        ([figure(600, 480, 480)] * 24, "pixels"),
+        ([figure(0.5)] * 24, "pixels"),
     ],
 )
 def test_poses_of_another_video_are_refused(sliding, poses, message):

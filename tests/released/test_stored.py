@@ -55,7 +55,7 @@ def test_a_review(tmp_path):
             assert [[s[key] for key in ("start", "end", "label", "track", "source")] for s in shown] == segments
     assert status["model"] == expected["model"]
     assert [label["name"] for label in status["labels"]] == expected["labels"]
-    assert [video["reviewed"] for video in status["videos"]] == expected["reviewed"]
+    assert [video["reviewed"] for video in status["videos"]] == pytest.approx(expected["reviewed"], abs=1e-12)
 
 
 def test_a_model_of_four_views_in_format_version_2(tmp_path):

@@ -56,9 +56,9 @@ def check_coverage(poses: Poses, file: Path, video: Path, info: "VideoInfo") -> 
     """Refuses poses that are not of the whole of a video."""
     # Tools count a frame more or less than we do; and a damaged video has lost its end.
     is_long = len(poses) > info.frames + 2 and not info.missing
-    is_short = (
-        2 * len(poses) < info.frames if poses.is_sparse else len(poses) < min(info.frames - 2, 0.99 * info.frames)
-    )
+    is_short = len(poses) < min(info.frames - 2, 0.99 * info.frames)
+    if poses.is_sparse:  # which is empty for a video of nobody, and ends when the last person leaves
+        is_short = 0 < 2 * len(poses) < info.frames
     if is_long or is_short:
         raise ActlineError(
             f"{file} has poses for {len(poses)} frames, and {video} has {info.frames}. "
