@@ -20,12 +20,12 @@ FALLS = {"lying": DOWN, "not_lying": "walking|standing|sitting|background"}
 ROOM = {"walk": "walking", "sit": "sitting", "sleeping": DOWN, "fallen": DOWN}
 
 
-def score(title, folder, truths, classes):
+def balanced_accuracy(predict, folder, truths, classes):
     index = {path.relative_to(folder).with_suffix("").as_posix(): path for path in folder.rglob("*.*")}
     right = {}
     start = time.perf_counter()
     videos = [index[Path(truth.video).with_suffix("").as_posix()] for truth in truths]
-    predicted = actline.suggest(videos, ACTIONS)
+    predicted = predict(videos)
     speed = sum(timeline.extent for timeline in predicted) / (time.perf_counter() - start)
     for truth, timeline in zip(truths, predicted, strict=True):
         guesses = timeline.to_frames(RATE)
@@ -33,7 +33,11 @@ def score(title, folder, truths, classes):
             own = guesses[round(segment.start * RATE) : round(segment.end * RATE)]
             right.setdefault(classes[segment.label], []).extend(np.isin(own, classes[segment.label].split("|")))
     recalls = {name: round(100 * float(np.mean(own))) for name, own in right.items()}
-    print(f"{title}: {np.mean(list(recalls.values())):.1f} {recalls}, at {speed:.1f} times real time", flush=True)
+    return f"{np.mean(list(recalls.values())):.1f} {recalls}, at {speed:.1f} times real time"
+
+
+def score(title, *data):
+    print(f"{title}: {balanced_accuracy(lambda videos: actline.suggest(videos, ACTIONS), *data)}", flush=True)
 
 
 if __name__ == "__main__":

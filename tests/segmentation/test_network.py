@@ -94,7 +94,7 @@ def test_the_published_recipe_has_the_papers_values():
     assert (r.learning_rate, r.epochs, r.batch_size, r.dropout, r.excerpt, r.switch_cost) == (5e-4, 50, 1, 0.5, 0, 0)
 
 
-@pytest.mark.parametrize("settings", SHAPES)
+@pytest.mark.parametrize("settings", [*SHAPES, {"model": "live", "foresight": 3}])
 def test_padding_changes_nothing(settings):
     network, _ = small(settings)
     x = torch.randn(2, 500, 6)

@@ -74,7 +74,9 @@ def test_a_change_that_training_showed_costs_less():
     assert costs[0, 0] == 0 < costs[0, 1] < costs[0, 2]
 
 
-@pytest.mark.parametrize("settings", [{}, {"lag": 0}, {"layer": "graphs"}, {"switch_cost": 0}, {"standardise": False}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"lag": 0}, {"layer": "graphs"}, {"switch_cost": 0}, {"standardise": False}, {"foresight": 4}]
+)
 def test_a_stream_equals_the_whole_video_and_never_takes_back(settings):
     segmenter, values = untrained(model="live", **settings), features(301)
     stream, other = segmenter.stream(), segmenter.stream()
@@ -123,7 +125,7 @@ def test_live_video(video_data, tmp_path, run):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"model": "dtgrm", "softmax": "authors"}, {"model": "live", "layer": "graphs"}]
+    "settings", [{}, {"model": "dtgrm", "softmax": "authors"}, {"model": "live", "layer": "graphs", "foresight": 2}]
 )
 def test_onnx_matches_at_any_length(settings, tmp_path, run):
     segmenter = untrained(**settings)

@@ -24,7 +24,7 @@ from actline.formats.poses.finding import is_pose_file, pose_files
 from actline.formats.tables.columns import COLUMNS, is_time
 from actline.formats.tables.reading import read_table
 from actline.report.summary import time_spent
-from actline.training.card import CARD, CHECKPOINTS, read_card
+from actline.training.card import CARD, CHECKPOINTS, find_model, read_card
 
 
 @takes(DataOptions)
@@ -34,7 +34,7 @@ def inspect(path: PathLike, **settings: Unpack[DataKeywords]) -> dict[str, Any]:
     Args:
         path: What to describe.
     """
-    path = Path(path)
+    path = Path(path) if Path(path).exists() else find_model(path)
     options = DataOptions.of(settings)
     if not path.exists():
         raise ActlineError(f"{path} does not exist.")

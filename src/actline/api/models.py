@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from actline.core.errors import ActlineError
 from actline.core.files import PathLike, write_result
 from actline.formats.mstcn import read_mapping
-from actline.training.card import read_card
+from actline.training.card import find_model, read_card
 
 if TYPE_CHECKING:
     from actline.recognition.recogniser import Recogniser
@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 
 
 def load(folder: PathLike, *, device: str = "auto") -> "Segmenter | Any":
-    """Returns the `Segmenter` or the `Recogniser` that a folder holds. No code in the folder is run."""
-    return (as_recogniser if read_card(folder).get("kind") == "recogniser" else as_segmenter)(folder, device)
+    """Returns the `Segmenter` or the `Recogniser` in a folder, or `daily-living`. No code in the folder is run."""
+    return (as_recogniser if read_card(find_model(folder)).get("kind") == "recogniser" else as_segmenter)(
+        folder, device
+    )
 
 
 def as_segmenter(model: "PathLike | Segmenter", device: str) -> "Segmenter":

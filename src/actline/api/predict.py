@@ -26,7 +26,7 @@ from actline.formats.poses.finding import is_pose_file
 from actline.pose.people import Followed, follow_everybody
 from actline.segmentation.inputs import Inputs
 from actline.segmentation.tuning import Tuning
-from actline.training.card import read_card
+from actline.training.card import find_model, read_card
 from actline.training.options import DeviceOptions
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def predict(
     """Turns videos, poses or features into timelines.
 
     Args:
-        model: A model folder. In Python, also a loaded model.
+        model: A model folder, or daily-living. In Python, also a loaded model.
         inputs: Videos, pose files, feature files, and folders of them.
         out: The folder for the timelines, one file a video.
 
@@ -73,7 +73,7 @@ def predict(
     """
     options = PredictOptions.of(settings)
     if isinstance(model, str | os.PathLike):
-        card = read_card(model, "segmenter")
+        card = read_card(model := find_model(model), "segmenter")
         labels, reads_poses = card.get("labels", []), bool(card.get("skeleton"))
         model = Path(model).resolve()
     else:

@@ -20,6 +20,8 @@ def synth(motions: Path, /, *, out: Path, as_json: Json = False, **flags: Any) -
     made = actline.synthesise(motions, out, **flags)
     if as_json:
         print_json(vars(made) | {"folder": str(made.folder)})
+    elif flags.get("preview"):
+        print(f"{made.folder} has a video and a sheet of pictures for each of {made.videos} takes.")
     else:
         kept = f" ({made.videos - made.rendered} were already there)" * (made.rendered < made.videos)
         print(f"{made.folder} has {made.videos} videos{kept} of {', '.join(made.labels)}, with poses and labels.csv.")

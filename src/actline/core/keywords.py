@@ -107,6 +107,7 @@ class RecipeKeywords(TypedDict, total=False):
     softmax: Literal["neighbours", "authors"]
     dropout: float
     causal: bool
+    foresight: int
     self_supervision: bool
     model: Literal["default", "live", "dtgrm", "mstcn"]
     epochs: int | None
@@ -309,6 +310,8 @@ class SweepKeywords(ClipKeywords, ClipSettingsKeywords, WorkersKeywords, total=F
 class SynthKeywords(TypedDict, total=False):
     per_class: int
     recordings: int | None
+    home: bool
+    preview: bool
     seconds: float | None
     width: int
     height: int

@@ -39,7 +39,10 @@ class PoseEncoder(Encoder):
             raise ActlineError(
                 f"{file} has another skeleton than the model's, which is a person's. Train a model on such files."
             )
-        return _PoseEncoding(rate, Follower(video, rate, file, self._tracker))
+        return self._encoding(rate, Follower(video, rate, file, self._tracker))
+
+    def _encoding(self, rate: float, follower: Follower) -> Encoding:
+        return _PoseEncoding(rate, follower)
 
     def side_input(self, video: Path) -> Any:
         return pose_source(find_poses(video), self._tracker)

@@ -12,6 +12,7 @@ from actline.encoders.base import Encoder
 from actline.encoders.looks import LOOKS
 from actline.encoders.motion import MotionEncoder
 from actline.encoders.pose import PoseEncoder
+from actline.encoders.posture import PostureEncoder
 from actline.encoders.skeleton import SKELETON_VIEWS, usual_rate
 from actline.encoders.stored import with_version
 from actline.encoders.views import Views
@@ -24,6 +25,7 @@ _BUILT_IN: dict[str, dict[str, Callable[[Path | None, str], Encoder]]] = {
     "motion": {"1": lambda *_: MotionEncoder("motion")},
     "flow": {"1": lambda *_: MotionEncoder("flow")},
     "pose": {"1.2": lambda *_: PoseEncoder(FIRST_TRACKER), "1.4": lambda *_: PoseEncoder(QUICK_TRACKER)},
+    "posture": {"1": lambda *_: PostureEncoder()},
     **{name: {version: partial(AppearanceEncoder, name, version) for version in LOOKS[name]} for name in LOOKS},
 }
 _OF_SKELETONS = {"pose", *SKELETON_VIEWS.split("+")}

@@ -38,9 +38,9 @@ class BadRows(Problems):
         self.timelines = list(timelines)
 
 
-def read_text(path: PathLike, encoding: str | None = None) -> str:
+def read_text(path: PathLike, encoding: str | None = None, *, has_labels: bool = True) -> str:
     """Returns a file's text, without a byte-order mark and with "\\n" for every kind of line end."""
-    return decoded(read_bytes(path), path, encoding)
+    return decoded(read_bytes(path), path, encoding, has_labels=has_labels)
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -50,7 +50,7 @@ def read_bytes(path: PathLike) -> bytes:
     return Path(path).read_bytes()
 
 
-def decoded(data: bytes, path: PathLike, encoding: str | None) -> str:
+def decoded(data: bytes, path: PathLike, encoding: str | None, *, has_labels: bool = True) -> str:
     """Without an `encoding`, chardet tells it from the distinct words: a table's numbers and repeats mislead it."""
     words = b" ".join(dict.fromkeys(data.translate(_BETWEEN_WORDS).split()))
     name = encoding or chardet.detect(words, include_encodings=_UNICODE + _CODE_PAGES, max_bytes=MAX_BYTES)["encoding"]
@@ -60,7 +60,7 @@ def decoded(data: bytes, path: PathLike, encoding: str | None) -> str:
         raise NotAnnotations(
             f"{path} is not text in {name or 'any encoding'}. Name another with --encoding."
         ) from error
-    if not encoding and name and name.lower() not in _UNICODE:
+    if has_labels and not encoding and name and name.lower() not in _UNICODE:
         examples = listing((word for word in words.decode(name, "replace").split() if not word.isascii()), 3)
         log.warning("%s is read as %s (%.100s). If that looks wrong, pass --encoding.", path, name, examples)
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

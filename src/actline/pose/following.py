@@ -23,8 +23,9 @@ log = logging.getLogger(__name__)
 
 # A model names the version that it was trained with, so each released one stays here. From 3 on, a pose file's main
 # subject is followed, and not the largest in each frame. 4 skips frames, which suits a segmenter but not a recogniser.
-TRACKERS = {number: partial(PoseTracker, skips=number == 4) for number in (2, 3, 4)}
-FIRST_TRACKER, NEWEST_TRACKER, QUICK_TRACKER = 2, 3, 4
+# 5 also weighs confidence by support.
+TRACKERS = {number: partial(PoseTracker, skips=number >= 4, weighs=number == 5) for number in (2, 3, 4, 5)}
+FIRST_TRACKER, NEWEST_TRACKER, QUICK_TRACKER, WARY_TRACKER = 2, 3, 4, 5
 
 
 class Follower:

@@ -32,10 +32,12 @@ class PoseTracker:
 
     Args:
         skips: While it is sure of the person and the limbs move little, look only at every other frame.
+        weighs: Lower the joints' confidence where the pose has little support, as a pattern on a sofa has.
     """
 
-    def __init__(self, *, skips: bool) -> None:
+    def __init__(self, *, skips: bool, weighs: bool = False) -> None:
         self._skips = skips
+        self._weighs = weighs
         self._skipped: Pixels | None = None
         self._sure: Person | None = None
         self._region: Region | None = None
@@ -57,15 +59,21 @@ class PoseTracker:
         if self._sure:
             self._doubts = 0
             self._look_back(self._sure.region)
-            return [*self.finish(), _scaled(image, person)]
+            return [*self.finish(), self._joints(image, person)]
         self._doubts += 1
         self._doubtful.append((image, person))
-        return [_scaled(*self._doubtful.popleft())] if len(self._doubtful) > LOOKAHEAD else []
+        return [self._joints(*self._doubtful.popleft())] if len(self._doubtful) > LOOKAHEAD else []
 
     def finish(self) -> list[Floats]:
         """Returns the joints of the frames that are still held."""
         self._catch_up(None)
-        return [_scaled(*self._doubtful.popleft()) for _ in range(len(self._doubtful))]
+        return [self._joints(*self._doubtful.popleft()) for _ in range(len(self._doubtful))]
+
+    def _joints(self, image: Pixels, person: Person | None) -> Floats:
+        if person is None:
+            return nobody()
+        side = min(image.shape[:2])
+        return person.joints / np.array([side, side, 1 / weight_of(person.support) if self._weighs else 1], np.float32)
 
     def _catch_up(self, after: Person | None) -> None:
         if self._skipped is not None and self._sure:
@@ -156,9 +164,8 @@ def _largest(image: Pixels, followed: Person) -> Person:
     return next((rival for rival in rivals if rival and rival.support >= SURE and rival.region.side > least), followed)
 
 
-def _scaled(image: Pixels, person: Person | None) -> Floats:
-    side = min(image.shape[:2])
-    return nobody() if person is None else person.joints / np.array([side, side, 1], np.float32)
+def weight_of(support: Floats | float) -> Floats:
+    return np.interp(support, (0.15, 0.55), (0, 1))
 
 
 def whole_picture(image: Pixels) -> Region:

@@ -30,6 +30,7 @@ from actline.review.screen import Screen
 from actline.review.store import LABELS, Store
 from actline.review.versions import Versions
 from actline.segmentation.settings import TrainingOptions
+from actline.training.card import find_model
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ def review(
     Args:
         videos: A video or a pose file, or a folder of them.
         labels: An annotation file or folder to begin with; by default, the folder's own. It is only ever read.
-        model: A segmenter whose predictions are offered. It is only ever read.
+        model: A segmenter whose predictions are offered, such as daily-living. It is only ever read.
         out: The folder in which the review is saved; by default VIDEOS-review, beside the videos.
         config: A TOML file of settings for retraining.
     """
@@ -88,7 +89,7 @@ def serving(
             recordings = Recordings(path, options.reading.fps, follows_people=options.people == "all")
             given = find_given(Path(labels) if labels else None, recordings, options.reading, options.unlabelled)
             if model:
-                check_model(Path(model))
+                check_model(model := find_model(model))
             folder = stack.enter_context(closing(ReviewFolder(Path(out) if out else _beside(path))))
             store = Store(folder, recordings)
             store.take_in(given.timelines)

@@ -54,6 +54,7 @@ class Network(nn.Module):
     def __init__(self, *, features: int, heads: Sequence[int], shape: Architecture) -> None:
         super().__init__()
         self.heads = list(heads)
+        self.foresight = shape.foresight
         classes = sum(heads)
         stages = [Stage(inputs=features, classes=classes, kind="convolution", order=3, shape=shape)]
         for _ in range(shape.stages):
@@ -71,8 +72,11 @@ class Network(nn.Module):
             x: `(videos, frames, features)`.
             mask: `(videos, frames)`: false in the padding after a short video, which then changes nothing.
             exchange: `(videos, frames)`: an order of frames. A copy in that order goes through beside each video.
-            past: For streaming a causal network; see `Past`.
+            past: For streaming a causal network; see `Past`. The outputs are then `foresight` frames late.
         """
+        late = self.foresight if past is None else 0
+        if late:
+            x, mask = _held_on(x, mask, late)
         videos = x.shape[0]
         classes: list[Tensor] = []
         exchanged: list[Tensor] = []
@@ -88,11 +92,20 @@ class Network(nn.Module):
             classes.append(stage.classify(h))
             if exchange is not None:
                 exchanged.append(stage.find_exchanged(h[videos:]))
-        return Outputs(torch.stack(classes), torch.stack(exchanged) if exchanged else None, self.heads)
+        return Outputs(torch.stack(classes)[:, :, late:], torch.stack(exchanged) if exchanged else None, self.heads)
 
     def by_head(self, normalise: Callable[[Tensor, int], Tensor], logits: Tensor) -> Tensor:
         """Applies a softmax, or its logarithm, within each head."""
         return torch.cat([normalise(part, -1) for part in logits.split(self.heads, -1)], -1)
+
+
+def _held_on(x: Tensor, mask: Tensor | None, frames: int) -> tuple[Tensor, Tensor | None]:
+    """Repeats each video's last frame."""
+    x = torch.cat([x, x[:, -1:].expand(-1, frames, -1)], 1)
+    if mask is None:
+        return x, None
+    places, lengths = torch.arange(x.shape[1], device=x.device), mask.sum(1, keepdim=True)
+    return x.take_along_dim(torch.minimum(places, lengths - 1).unsqueeze(-1), 1), places < lengths + frames
 
 
 def _layer(kind: LayerKind, around: Neighbourhood, shape: Architecture) -> ResidualLayer:

@@ -32,7 +32,7 @@ from actline.segmentation.settings import Recipe
 from actline.segmentation.stream import Stream
 from actline.segmentation.trust import Trust
 from actline.segmentation.tuning import Tuning, biases
-from actline.training.card import MEMORY, check_own, read_card
+from actline.training.card import MEMORY, check_own, find_model, read_card
 from actline.training.device import choose_device
 from actline.training.folder import load_weights, save_model
 from actline.video import frame_edges
@@ -233,7 +233,7 @@ class Segmenter:
     @classmethod
     def load(cls, folder: PathLike, *, device: str = "auto") -> "Segmenter":
         """Reads a model folder. No code in it is run."""
-        card = read_card(folder, "segmenter")
+        card = read_card(folder := find_model(folder), "segmenter")
         try:
             stored = card.get("heads") or [{"track": "", "labels": len(card["labels"])}]
             sizes = [head["labels"] for head in stored]

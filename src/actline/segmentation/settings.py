@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from actline.core.settings import Settings
 from actline.data.options import DataOptions
 from actline.encoders.options import EncoderOptions
+from actline.training.card import find_model
 from actline.training.options import DeviceOptions, RunOptions
 
 LayerKind = Literal["graphs", "s-graph", "l-graph", "convolution"]
@@ -52,6 +53,8 @@ class Architecture(Settings):
     """The share of each layer's update that is dropped in training."""
     causal: bool = False
     """Look only at the past, for live use."""
+    foresight: int = Field(0, ge=0)
+    """Later rows that a causal network sees before it names a row. Live, it answers that much later."""
     self_supervision: bool = False
     """Also learn to find and correct exchanged frames."""
 
@@ -61,6 +64,8 @@ class Architecture(Settings):
             raise ValueError("A graph needs a centre node: give an odd order.")
         if self.causal and self.softmax == "authors":
             raise ValueError("The authors' softmax runs over the whole video, so it cannot be causal.")
+        if self.foresight and (self.self_supervision or not self.causal):
+            raise ValueError("Foresight is for a causal network without self-supervision. Add --model live.")
         return self
 
 
@@ -130,7 +135,7 @@ class TrainingOptions(Settings):
     """Going on from a model."""
 
     from_: Path | None = None
-    """Go on from this model: keep what it knows, and learn these labels too. Its own training data is not needed."""
+    """Go on from this model, or from daily-living: keep what it knows, and learn these labels too."""
     rename: tuple[str, ...] = ()
     """OLD=NEW, with --from: what these labels call one of the model's. Several may get one name."""
     data: DataOptions
@@ -138,3 +143,8 @@ class TrainingOptions(Settings):
     run: RunOptions
     where: DeviceOptions
     recipe: Recipe
+
+    @field_validator("from_")
+    @classmethod
+    def _may_be_ready_made(cls, model: Path | None) -> Path | None:
+        return model and find_model(model)

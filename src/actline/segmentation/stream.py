@@ -77,6 +77,8 @@ class Stream:
         self._decoding = [_HeadStream(model, number, biases(head.labels, rules)) for number, head in enumerate(heads)]
         self._assembler = Assembler(heads, rules)
         self._waiting: list[Floats] = []
+        self._last: list[Floats] = []
+        self._rows = itertools.count()
         self._images = self._frames = 0
         self._finished = False
 
@@ -117,7 +119,9 @@ class Stream:
             return []
         self._finished = True
         ended = self._take(self._encoding.finish() if self._encoding else [])
-        ended += self._advance() if self._waiting else []
+        ended += self._advance(self._waiting) if self._waiting else []
+        for _ in range(self._model.recipe.foresight if self._last else 0):
+            ended += self._advance(self._last)
         ended += self._assembled(piece for head in self._decoding for piece in head.finish())
         return ended + self._named(self._assembler.finish())
 
@@ -140,14 +144,16 @@ class Stream:
             self._waiting.append(vector)
             self._frames += 1
             if len(self._waiting) == self._model.rows.stride:
-                ended += self._advance()
+                ended += self._advance(self._waiting)
         return ended
 
     @torch.inference_mode()
-    def _advance(self) -> list[Segment]:
-        frames = torch.from_numpy(np.stack(self._waiting, dtype=np.float32)).to(self._model.costs.device)
-        self._waiting = []
+    def _advance(self, row: list[Floats]) -> list[Segment]:
+        frames = torch.from_numpy(np.stack(row, dtype=np.float32)).to(self._model.costs.device)
+        self._last, self._waiting = row, []
         log_probabilities = self._model.of_frames(frames, self._past).cpu().numpy()
+        if next(self._rows) < self._model.recipe.foresight:
+            return []
         return self._assembled(piece for head in self._decoding for piece in head.push(log_probabilities))
 
     def _assembled(self, pieces: Iterable[FrameSpan]) -> list[Segment]:

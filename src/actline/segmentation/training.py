@@ -25,6 +25,7 @@ from actline.encoders.registry import load_views
 from actline.encoders.skeleton import OPTIONAL_VIEW
 from actline.encoders.views import Views
 from actline.formats.arrays import open_array, read_facts, width_of
+from actline.segmentation.adopting import in_their_words
 from actline.segmentation.examples import are_of_followed_people, marks_of, of_people, of_recordings
 from actline.segmentation.fitting import fit_further, fit_model
 from actline.segmentation.heads import NO_LABEL
@@ -38,7 +39,7 @@ from actline.segmentation.targets import find_heads, name_the_lost
 from actline.segmentation.testing import score_on
 from actline.segmentation.trial import ViewPrior
 from actline.segmentation.trust import Trust, describe_held_out
-from actline.training.card import check_encoder_folder, read_card
+from actline.training.card import READY, check_encoder_folder, read_card
 from actline.training.device import Runtime
 from actline.training.run import training_run
 
@@ -105,10 +106,19 @@ class _Lesson:
         self._column = (options.data.group or "").lower() or people_column(self.truths) or ""
         individuals = self.follows_people or any(len(own.individuals) > 1 for own in dataset.recordings.values())
         if parent:
-            self._old, self.truths = as_the_labels_have_them(parent.heads, self.truths, read_renamings(options.rename))
+            renamed = read_renamings(options.rename)
+            if not renamed and options.from_ and options.from_.parent == READY and not individuals:
+                renamed = self._adopted(parent)
+            self._old, self.truths = as_the_labels_have_them(parent.heads, self.truths, renamed)
             self.heads = extended(self._old, self.truths, dataset.fps, individuals=individuals)
         else:
             self.heads = find_heads(self.truths, dataset.classes or (), dataset.fps, individuals=individuals)
+
+    def _adopted(self, parent: Segmenter) -> dict[str, str]:
+        if renamed := in_their_words(parent.labels, [parent.predict(file) for file in self._files], self.truths):
+            names = ", ".join(f"{old} as {new}" for old, new in renamed.items())
+            log.info("The labels have their own names, so the model learns %s. --rename can say otherwise.", names)
+        return renamed
 
     def learn(self, recipe: Recipe, runtime: Runtime, checkpoints: Path) -> tuple[Model, Memory]:
         name_the_lost(self.truths, self._inputs.rate or 1)

@@ -63,8 +63,7 @@ class Pose:
 
 def perform(body: Body, motion: Array, frames: Array) -> Pose:
     """Poses a body at some fractional frames of a motion, starting at the origin and facing along z."""
-    heading = np.cumsum(motion[:, m.LIFT, 0], dtype=float) / m.RATE
-    path = np.cumsum(m.turned(motion[:, [m.STEP]], heading), axis=0) / m.RATE * (body.thigh + body.shin) / m.LEG_M
+    path, heading = m.travel(motion)
     bones = m.unit(m.turned(m.sample(motion[:, m.BONES], frames), m.sample(heading, frames)))
     trunk, crown = bones[:, m.TRUNK], bones[:, m.CROWN]
     pelvis, chest = m.axes_of(bones[:, m.HIPS], trunk), m.axes_of(bones[:, m.SHOULDERS], trunk)
@@ -85,5 +84,5 @@ def perform(body: Body, motion: Array, frames: Array) -> Pose:
     points = np.concatenate([head[:, None] + _FACE @ skull, shoulder, elbow, wrist, hip, knee, ankle, toe], 1)
     lowest = np.minimum(points[:, :17, 1].min(1) - 0.08, toe[..., 1].min(1) - 0.025)
     lift = np.maximum(m.sample(motion[:, m.LIFT, 1], frames), 0)
-    place = m.sample(path, frames)[:, 0] + m.UP * (lift - lowest)[:, None]
+    place = m.sample(path, frames) * (body.thigh + body.shin) / m.LEG_M + m.UP * (lift - lowest)[:, None]
     return Pose(points + place[:, None], head + place, np.stack([pelvis, chest, skull], 1))

@@ -63,6 +63,15 @@ class Camera:
         return seen
 
 
+def pinhole(forward: Array, size: tuple[int, int], lens: float, roll: float = 0) -> Array:
+    """Returns the matrix of a camera that looks along a unit vector. `lens` is its focal length in shorter sides."""
+    level = m.unit(np.cross(forward, m.UP))
+    right = level * np.cos(roll) + np.cross(forward, level) * np.sin(roll)
+    focal = lens * min(size)
+    inner = np.array([[focal, 0, (size[0] - 1) / 2], [0, focal, (size[1] - 1) / 2], [0, 0, 1]])
+    return inner @ np.stack([right, np.cross(forward, right), forward])
+
+
 def aim(view: Viewpoint, pose: Pose, size: tuple[int, int], fps: float, rng: np.random.Generator) -> Camera:
     """Places a camera for a whole shot. It backs away to see all of it, and follows if that is not enough."""
     ahead = -np.array([np.sin(view.azimuth), 0, np.cos(view.azimuth)])
@@ -70,8 +79,6 @@ def aim(view: Viewpoint, pose: Pose, size: tuple[int, int], fps: float, rng: np.
     right = np.cross(ahead, m.UP)
     focal = view.lens * min(size)
     corner = np.array(size) - 1
-    matrix = np.array([[focal, 0, corner[0] / 2], [0, focal, corner[1] / 2], [0, 0, 1]])
-    matrix = matrix @ np.stack([right, np.cross(forward, right), forward])
 
     path = pose.pair("hip").mean(1) * [1, 0, 1]
     # Continuing the path past its ends keeps the camera from lagging there.
@@ -96,4 +103,4 @@ def aim(view: Viewpoint, pose: Pose, size: tuple[int, int], fps: float, rng: np.
     room = ((distance + seen[:, 2:]) * half_view - np.abs(seen[:, :2])).min(0) * placing * 0.8
     positions = centre - forward * distance + right * room[0] + np.cross(right, forward) * room[1] + travel
     positions[:, 1] += max(0.3 - positions[:, 1].min(), 0)
-    return Camera(matrix, positions, ahead)
+    return Camera(pinhole(forward, size, view.lens), positions, ahead)

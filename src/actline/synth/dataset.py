@@ -14,19 +14,24 @@ import numpy as np
 
 from actline.core.cache import file_digest
 from actline.core.errors import ActlineError
-from actline.core.files import PathLike, find_files, keep_copy, refuse_foreign, write_bytes, write_text
+from actline.core.files import PathLike, find_files, keep_copy, refuse_existing, refuse_foreign, write_bytes, write_text
 from actline.core.keywords import SynthKeywords
 from actline.core.progress import with_progress
 from actline.core.settings import takes
 from actline.core.workers import side_by_side
 from actline.formats.tables.writing import table_bytes
 from actline.synth.film import Shot, film
+from actline.synth.home import Home
 from actline.synth.joints import read_joint_names
-from actline.synth.library import Span, read_spans
+from actline.synth.library import Span, read_spans, read_takes
+from actline.synth.life import Repertoire
+from actline.synth.preview import preview
 from actline.synth.script import clip, recording, seeded, takes_in_turn
 from actline.synth.settings import SynthSettings
 
 _MANIFEST, _LABELS, _FORMAT = "synth.json", "labels.csv", 1
+# Raised when the same settings give other videos, so that a job is never finished by another renderer.
+_RENDERER = 2
 # Starting the workers takes about as long as rendering this many seconds of video.
 _WORTH_WORKERS_S = 30
 
@@ -46,7 +51,7 @@ class Synthesised:
 @dataclass(frozen=True)
 class _Video:
     name: str
-    shots: list[Shot]
+    shots: list[Shot] | Home
     rows: list[tuple[object, ...]]
     rng: np.random.Generator
 
@@ -57,10 +62,13 @@ def synthesise(motions: PathLike, out: PathLike, **settings: Unpack[SynthKeyword
 
     Args:
         motions: A table of BVH or AMC files: file, label, and optionally skeleton, start_s, end_s, performer, fps.
+            For a preview, also a BVH file or a folder of them.
         out: The folder for the videos, poses/ and labels.csv.
     """
     chosen = SynthSettings.of(settings)
     folder = Path(out)
+    if chosen.preview:
+        return _previews(Path(motions), folder, chosen)
     if (folder / _LABELS).resolve() == Path(motions).resolve():
         raise ActlineError(f"The videos' labels would replace {motions}. Give another folder as --out.")
     spans: dict[str, list[Span]] = defaultdict(list)
@@ -99,6 +107,20 @@ def synthesise(motions: PathLike, out: PathLike, **settings: Unpack[SynthKeyword
     return Synthesised(folder, len(names), len(missing), list(spans))
 
 
+def _previews(source: Path, folder: Path, settings: SynthSettings) -> Synthesised:
+    takes = read_takes(source, read_joint_names(settings.joints), settings.encoding)
+    if not takes:
+        raise ActlineError(f"{source} holds no take. Give a BVH file, a folder of them, or a table of motions.")
+    stems = _stems([str(Path(name).with_suffix("")) for name in takes]).values()
+    files = [(folder / f"{stem}.mp4", folder / f"{stem}.png") for stem in stems]
+    for path in (path for pair in files for path in pair):
+        refuse_existing(path, overwrite=settings.replacing.overwrite)
+    for take, pair in with_progress(zip(takes.values(), files, strict=True), "Rendering", len(files)):
+        preview(*take, *pair)
+    labels = sorted({span.label for _, spans in takes.values() for span in spans} - {""})
+    return Synthesised(folder, len(takes), len(takes), labels)
+
+
 def _render(folder: Path, settings: SynthSettings, video: _Video) -> None:
     film(video.shots, video.rng, *_files(folder, video.name), size=(settings.width, settings.height), fps=settings.fps)
 
@@ -110,13 +132,14 @@ def _clips(names: Sequence[str], spans: _Spans, settings: SynthSettings) -> Iter
         for number in range(settings.per_class):
             span = next(turns)
             rng = seeded(settings.seed, label, number)
-            yield _Video(next(unused), [clip(span, number, settings, rng)], [(label, span.performer, span.take)], rng)
+            yield _Video(next(unused), clip(span, number, settings, rng), [(label, span.performer, span.take)], rng)
 
 
 def _recordings(names: Sequence[str], spans: _Spans, settings: SynthSettings) -> Iterator[_Video]:
+    repertoire = Repertoire(spans)
     for name in names:
         rng = seeded(settings.seed, name)
-        shots, segments = recording(spans, settings, rng)
+        shots, segments = recording(repertoire, settings, rng)
         yield _Video(name, shots, [(s.start, s.end, s.label) for s in segments], rng)
 
 
@@ -140,8 +163,8 @@ def _recipe(spans: _Spans, settings: SynthSettings) -> dict[str, Any]:
     digest = hashlib.sha256()
     for span in (span for of_label in spans.values() for span in of_label):
         digest.update(json.dumps([span.label, span.performer, span.take]).encode() + span.motion.tobytes())
-    shared = settings.model_dump(include={"width", "height", "fps", "mirror", "seed"})
-    return {**shared, "seconds": settings.duration_s, "motions": digest.hexdigest()}
+    shared = settings.model_dump(include={"width", "height", "fps", "mirror", "seed", "home"})
+    return {**shared, "renderer": _RENDERER, "seconds": settings.duration_s, "motions": digest.hexdigest()}
 
 
 def _claim(folder: Path, recipe: dict[str, Any], names: list[str], *, overwrite: bool) -> None:

@@ -23,6 +23,15 @@ _WEIGHTS = np.array([0.5, 0.5, 2, 0.2, 0.2, 0.7, 0.7, 0.5, 0.5, 1.5, 1.5, 1.2, 1
 _WEIGHTS[m.LIFT, 1] = 6
 
 
+def retime(motion: Array, rng: np.random.Generator, *, mirror: bool) -> Array:
+    """Returns the motion at another tempo, and perhaps mirrored. Unlike `vary`, it keeps a body on what it rests on."""
+    tempo = np.exp(rng.uniform(-0.22, 0.22))
+    motion = m.sample(motion, np.arange(0, len(motion) - 0.5, tempo))
+    motion[:, m.STEP] *= tempo
+    motion[:, m.LIFT, 0] *= tempo
+    return m.mirrored(motion) if rng.random() < 0.5 and mirror else motion
+
+
 def vary(motion: Array, rng: np.random.Generator, *, mirror: bool) -> Array:
     """Returns the motion as somebody else might do it: another tempo, stride, lean, swing of the arms and side."""
     tempo = np.exp(rng.uniform(-0.22, 0.22))
@@ -85,6 +94,45 @@ def fit(motion: Array, frames: int, rng: np.random.Generator) -> Array:
     return join([motion[:last], *repeats], _SEAM)[start : start + frames]
 
 
+def held(frame: Array, frames: int, rng: np.random.Generator) -> Array:
+    """Stays in a pose, with the head and the arms stirring a little."""
+    motion = np.tile(frame, (frames, 1, 1))
+    motion[:, m.STEP] = motion[:, m.LIFT, 0] = 0
+    drift = m.smooth(rng.normal(size=motion.shape), 0.6)
+    stirring = [m.CROWN, m.GAZE, *range(m.ARMS.start, m.ARMS.stop)]
+    motion[:, stirring] = m.unit(motion[:, stirring] + (drift - drift[0])[:, stirring] * rng.uniform(0, 0.7))
+    return motion
+
+
+def once(motion: Array, frames: int, rng: np.random.Generator) -> Array:
+    """Returns so many frames of an action that cannot repeat. It holds its first pose before, and its last after."""
+    if (spare := frames - len(motion)) <= 0:
+        return fit(motion, frames, rng)
+    before = int(rng.integers(spare // 2 + 1))
+    return np.concatenate([held(motion[0], before + 1, rng)[:0:-1], motion, held(motion[-1], spare - before, rng)])
+
+
+def facing_like(motion: Array, frame: Array) -> Array:
+    """Turns a whole motion so that it starts facing, or lying, the same way as in a frame of another."""
+    rows, weights = [m.HIPS, m.SHOULDERS, m.TRUNK], np.array([1, 1, 4])
+    own, other = (pose[rows, 2] + 1j * pose[rows, 0] for pose in (motion[0], frame))
+    turned = m.turned(motion, np.full(len(motion), np.angle(weights @ (other * own.conj()))))
+    turned[:, m.LIFT] = motion[:, m.LIFT]
+    return turned
+
+
+def turning(motion: Array, angle: float) -> Array:
+    """Adds a turn to the left at the start. A larger one takes longer."""
+    ease = np.hanning(min(len(motion), round((0.5 + 0.3 * abs(angle)) * m.RATE)) + 2)[1:-1]
+    motion = motion.copy()
+    motion[: len(ease), m.LIFT, 0] += ease / ease.sum() * angle * m.RATE
+    return motion
+
+
+def mismatch(frame: Array, other: Array) -> float:
+    return float(np.linalg.norm((frame - other) * _WEIGHTS) + np.linalg.norm(frame[m.HIPS] - other[m.HIPS]))
+
+
 def _features(motion: Array) -> Array:
     return (motion * _WEIGHTS).reshape(len(motion), -1)
 
@@ -105,13 +153,14 @@ def _loop(motion: Array, rng: np.random.Generator) -> tuple[int, int]:
     return int(first), int(last)
 
 
-def join(motions: Sequence[Array], blend: int) -> Array:
+def join(motions: Sequence[Array], blend: int | Sequence[int]) -> Array:
     """Puts motions end to end. The jump at each seam is spread over `blend` frames, half on either side."""
     joined = np.concatenate(motions)
     seam = 0
-    for before, after in itertools.pairwise(motions):
+    blends = np.broadcast_to(blend, len(motions) - 1)
+    for (before, after), frames in zip(itertools.pairwise(motions), blends, strict=True):
         seam += len(before)
-        half = min(blend // 2, len(before), len(after))
+        half = min(frames // 2, len(before), len(after))
         jump = after[0] - before[-1] - (before[-1] - before[-min(2, len(before))]) / 2
         jump -= (after[min(1, len(after) - 1)] - after[0]) / 2
         share = (1 - np.cos(np.pi * (np.arange(2 * half) + 0.5) / (2 * half or 1))) / 2

@@ -67,9 +67,9 @@ class Figure:
     colours: Array
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Figure":
-        """Draws a build, skin, hair and clothes."""
-        body = Body.random(rng)
+    def random(cls, rng: np.random.Generator, body: Body | None = None) -> "Figure":
+        """Draws a build, unless one is given, and skin, hair and clothes."""
+        body = body or Body.random(rng)
         mesh = _Mesh(rng)
         tone = rng.uniform(0, len(_SKINS) - 1)
         girth = rng.uniform(0.88, 1.25)

@@ -49,6 +49,12 @@ def turned(vectors: Array, angles: Array) -> Array:
     return np.stack([cos * x + sin * z, y, cos * z - sin * x], -1)
 
 
+def travel(motion: Array) -> tuple[Array, Array]:
+    """Returns each frame's place on the floor and heading, starting at the origin and facing along z."""
+    heading = np.cumsum(motion[:, LIFT, 0], dtype=float) / RATE
+    return np.cumsum(turned(motion[:, [STEP]], heading)[:, 0], axis=0) / RATE, heading
+
+
 def smooth(values: Array, seconds: float, rate: float = RATE) -> Array:
     return gaussian_filter1d(values, seconds * rate, axis=0, mode="nearest")
 

@@ -15,7 +15,7 @@ from actline.synth.colours import random_colour
 # Bytes, though OpenCV's signatures don't say so.
 Image = NDArray[Any]
 
-_TEXELS_PER_M = 32
+TEXELS_PER_M = 32
 _WALL, _FLOOR = (256, 512), (256, 256)
 
 
@@ -46,8 +46,10 @@ class Scene:
     noise: float
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Scene":
+    def random(cls, rng: np.random.Generator, *, indoors: bool = False) -> "Scene":
         tint = rng.uniform(0.8, 1.15) * rng.uniform(0.93, 1.07, 3)
+        if indoors and rng.random() < 0.2:  # lamplight
+            tint *= rng.uniform(0.3, 0.8) * np.array([1.15, 0.9, 0.75])
         wall, floor = (cv2.convertScaleAbs(cv2.GaussianBlur(t, (3, 3), 0.6) * tint) for t in (_wall(rng), _floor(rng)))
         sun = m.unit(np.array([rng.uniform(-1, 1), rng.uniform(0.7, 1.6), rng.uniform(-0.2, 1)]))
         ambient, shadow, blur, noise = rng.uniform([0.4, 0.05, 0.2, 0], [0.75, 0.45, 0.75, 2.5])
@@ -59,10 +61,10 @@ class Scene:
         foot = camera.ahead * wall_at - camera.positions[frame]
 
         def plane(texture: Image, downwards: Array, top: Array) -> Image:
-            to_pixels = camera.matrix @ np.stack([right / _TEXELS_PER_M, downwards / _TEXELS_PER_M, top], 1)
+            to_pixels = camera.matrix @ np.stack([right / TEXELS_PER_M, downwards / TEXELS_PER_M, top], 1)
             return cv2.warpPerspective(texture, to_pixels, size, borderMode=cv2.BORDER_WRAP)
 
-        image = plane(self.wall, -m.UP, foot + m.UP * (len(self.wall) - 1) / _TEXELS_PER_M)
+        image = plane(self.wall, -m.UP, foot + m.UP * (len(self.wall) - 1) / TEXELS_PER_M)
         _, row, depth = camera.matrix @ foot
         floor_share = (
             np.clip(np.arange(size[1]) - row / depth + 0.5, 0, 1).astype(np.float32)[:, None].repeat(size[0], 1)

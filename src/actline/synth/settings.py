@@ -14,6 +14,10 @@ class SynthSettings(Settings):
     """Clips of each label, however many takes it has."""
     recordings: int | None = Field(None, ge=1)
     """Write this many long recordings with a timeline, instead of clips."""
+    home: bool = False
+    """Film in a furnished room, with a fixed camera that may be high, near, or miss the person."""
+    preview: bool = False
+    """Write each whole take with its times, as a video and a sheet of pictures, for choosing spans."""
     seconds: float | None = Field(None, ge=0.5, le=3600)
     """The length of each video. By default a clip has 2 and a recording 30."""
     width: int = Field(224, ge=32, le=3840, multiple_of=2)

@@ -12,6 +12,16 @@ from actline.core.files import PathLike, refuse_foreign
 FORMAT_VERSION = 3
 CARD, WEIGHTS, CHECKPOINTS = "model.json", "model.safetensors", "checkpoints"
 ENCODER_FOLDER, MEMORY = "encoder", "memory.safetensors"
+READY = Path(__file__).with_name("ready")
+"""Holds the models that come with actline."""
+_TRAIN_ONE = "Train one first, or use the ready-made daily-living."
+
+
+def find_model(model: PathLike) -> Path:
+    """Returns a model's folder. A ready-made model goes by its name, unless a model of the user's has that name."""
+    is_own = Path(model, CARD).exists() or Path(model, CHECKPOINTS).exists()
+    is_ready = str(model) in (folder.name for folder in READY.iterdir())
+    return READY / model if is_ready and not is_own else Path(model)
 
 
 def read_card(folder: PathLike, kind: str | None = None) -> dict[str, Any]:
@@ -19,7 +29,7 @@ def read_card(folder: PathLike, kind: str | None = None) -> dict[str, Any]:
     path = Path(folder, CARD)
     if not path.is_file():
         unfinished = Path(folder, CHECKPOINTS).is_dir()
-        advice = "Its training did not finish: run it again with --resume." if unfinished else "Train one first."
+        advice = "Its training did not finish: run it again with --resume." if unfinished else _TRAIN_ONE
         raise ActlineError(f"{folder} is not a model: it has no {CARD}. {advice}")
     try:
         card = json.loads(path.read_bytes())

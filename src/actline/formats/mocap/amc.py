@@ -45,7 +45,7 @@ def read_amc(path: Path, skeleton: Path) -> Take:
 
 
 def _without_comments(path: Path) -> str:
-    return re.sub(r"#[^\r\n]*", "", read_text(path)).lower()
+    return re.sub(r"#[^\r\n]*", "", read_text(path, has_labels=False)).lower()
 
 
 def _fields(text: str) -> dict[str, list[str]]:
@@ -72,7 +72,8 @@ def _skeleton(text: str) -> dict[str, _Bone]:
     for parent in waiting:
         for name in children[parent]:
             block = described.pop(name)
-            reach = np.array(block["direction"], dtype=float).reshape(3) * float(block["length"][0])
+            *direction, length = np.asarray_chkfinite([*block["direction"], block["length"][0]], float)
+            reach = np.reshape(direction, 3) * length
             bones[name] = _Bone(parent, reach, axes(block["axis"][:3], block["axis"][3]), block.get("dof", []))
             waiting.append(name)
     for name, bone in bones.items():

@@ -26,7 +26,7 @@ class _Joint:
 
 def read_bvh(path: Path) -> Take:
     """Reads a BVH file. Position channels replace a joint's offset."""
-    text = read_text(path)
+    text = read_text(path, has_labels=False)
     header = _MOTION.search(text)
     if header is None:
         raise ActlineError(f"{path} has no MOTION, Frames and Frame Time lines. Export it again as BVH.")

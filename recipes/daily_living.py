@@ -1,0 +1,121 @@
+"""Makes the model `daily-living`, from rendered homes alone.
+
+python recipes/daily_living.py MOCAP_DAILY SCRATCH [MODEL_FOLDER]
+
+MOCAP_DAILY holds CMU takes, and a `labels.csv` of their spans. The command goes on where it was interrupted.
+"""
+
+import csv
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from estimating import as_estimated
+
+import actline
+from actline.core.workers import side_by_side
+from actline.encoders.posture import Describer, PostureEncoder
+from actline.formats.arrays import write_facts
+from actline.pose.following import WARY_TRACKER, video_joints
+from actline.synth.film import film
+from actline.synth.library import read_spans
+from actline.synth.life import Repertoire
+from actline.synth.script import recording, seeded
+from actline.synth.settings import SynthSettings
+from actline.training.card import READY
+
+# Recordings whose poses the estimator finds in the pictures; and further ones, whose exact poses are spoiled instead.
+FILMED, SPOILED = 600, 3000
+SECONDS, RATE = 16, PostureEncoder.rate
+SIZES = (400, 300), (400, 300), (480, 270), (480, 270), (480, 270), (270, 480)
+TRAINING = {
+    "model": "live",
+    "foresight": 9,
+    "stride": 2,
+    "levels": 4,
+    "excerpt": 80,
+    "batch_size": 16,
+    "epochs": 20,
+    "stretch": 0.1,
+    "cuts": 0,
+    "blend": 0,
+    "drift": 0.1,
+    "feature_dropout": 0.1,
+    "dropout": 0.2,
+    "held_out": 0.1,
+}
+CAPTURED = {
+    "walking": ["walk"],
+    "standing": ["standing", "drink", "eat", "phone", "write", "type"],
+    "sitting": ["sitting"],
+    "lying": ["lying"],
+    "falling": ["fall"],
+    "sitting down": ["sit_down"],
+    "standing up": ["stand_up"],
+    "lying down": ["lie_down"],
+    "getting up": ["get_up"],
+    "bending": ["pick_up"],
+}
+MADE = {
+    "standing": "stand",
+    "sitting": "sit",
+    "lying": "lie",
+    "falling": "fall",
+    "sitting down": "sit-down",
+    "standing up": "stand-up",
+    "lying down": "lie-down",
+    "getting up": "get-up",
+    "bending": "bend",
+}
+
+
+def write_motions(takes, table):
+    """Leaves out all but CMU's takes, whose terms allow any use."""
+    labels = {old: new for new, olds in CAPTURED.items() for old in olds}
+    with (takes / "labels.csv").open() as source, table.open("w", newline="") as target:
+        rows = csv.DictReader(source)
+        writer = csv.DictWriter(target, rows.fieldnames)
+        writer.writeheader()
+        for row in rows:
+            if row["file"].startswith("cmu/") and row["label"] in labels:
+                writer.writerow(row | {"file": (takes / row["file"]).resolve(), "label": labels[row["label"]]})
+        writer.writerows({"file": f"actline:{name}", "label": label} for label, name in MADE.items())
+
+
+def read_repertoire(table):
+    spans = read_spans(table, {})
+    return Repertoire({label: [span for span in spans if span.label == label] for label in CAPTURED})
+
+
+def make(repertoire, scratch, names):
+    """Writes the joints of some recordings with their labels, unless they are there, and then their features."""
+    for name in names:
+        rng = seeded(0, name)
+        width, height = size = SIZES[rng.integers(len(SIZES))]
+        features, poses = scratch / "features" / f"{name}.npy", scratch / "joints" / f"{name}.npy"
+        if not (labels := scratch / "labels" / f"{name}.json").exists():
+            settings = SynthSettings(recordings=1, home=True, seconds=SECONDS, width=width, height=height, fps=RATE)
+            home, timeline = recording(repertoire, settings, rng)
+            if name.startswith("filmed"):
+                film(home, rng, video := scratch / "videos" / f"{name}.mp4", None, size=size, fps=RATE)
+                np.save(poses, video_joints(video, RATE, tracker=WARY_TRACKER))
+            else:
+                np.save(poses, as_estimated(home, size, RATE, rng))
+            actline.write_annotations(actline.Timeline(timeline, name, SECONDS), labels)
+        describer = Describer(RATE)
+        np.save(features, [describer.describe(joints, np.array(size) / min(size)) for joints in np.load(poses)])
+        write_facts(features, {"encoder": PostureEncoder().identity, "rate": RATE})
+
+
+if __name__ == "__main__":
+    takes, scratch = Path(sys.argv[1]), Path(sys.argv[2])
+    for part in ("features", "joints"):
+        (scratch / part).mkdir(parents=True, exist_ok=True)
+    write_motions(takes, scratch / "motions.csv")
+    names = [f"filmed{number}" for number in range(FILMED)] + [f"spoiled{number}" for number in range(SPOILED)]
+    work = partial(make, read_repertoire(scratch / "motions.csv"), scratch)
+    list(side_by_side(work, [names[first::20] for first in range(20)], "processes", None))
+    labels = {"labels": scratch / "labels", "unlabelled": "background"}
+    model = actline.train(scratch / "features", scratch / "model", resume=True, **labels, **TRAINING)
+    model.save(sys.argv[3] if sys.argv[3:] else READY / "daily-living")

@@ -1,0 +1,160 @@
+"""Motions of daily life that motion capture has few of. Each call makes a new one, from random key poses."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from actline.formats.mocap.take import Array
+from actline.synth import motion as m, stances as s
+from actline.synth.keyframes import Key, animate, planted, pushed
+from actline.synth.stances import FLAT, pair, tilted
+
+_BED_M = 0.5, 0.68
+
+
+def fall(rng: Generator) -> Array:
+    """In any direction: from standing, from a stride, off a seat or out of bed; stiffly, or with the knees giving."""
+    way = rng.choice(["standing", "striding", "seat", "bed"], p=[0.4, 0.3, 0.23, 0.07])
+    if way == "bed":
+        return _fall_out_of_bed(rng)
+    direction = rng.uniform(-np.pi, np.pi) if way == "standing" else rng.normal(0, 1.1)
+    first = {"standing": s.standing, "striding": s.striding, "seat": s.seated}[way](rng)
+    giving = rng.uniform(0.75, 1.05) if way == "seat" else rng.uniform(0.1, 1.1)
+    spin = rng.normal(0, 0.9)
+    reach = {"arm": pair(rng, 0.2, 1.6) * np.sign(np.cos(direction) + 0.8), "arms_out": pair(rng, 0.1, 0.9)}
+    backward = max(-np.cos(direction), 0)
+    hip, knee = giving * pair(rng, 1.2, 1.8), giving * pair(rng, 1.3, 2)
+    losing = Key(ahead=0.45 * giving, spin=0.2 * spin, hip=hip, knee=knee, **reach)
+    landing = replace(losing, ahead=0.3 * giving, spin=0.5 * spin, knee=knee * (1 - 0.5 * backward), slack=0.3)
+    keys = [first, tilted(losing, direction, rng.uniform(0.3, 0.55)), tilted(landing, direction, rng.uniform(0.9, 1.1))]
+    onto = rng.uniform(*_BED_M) if way == "standing" and rng.random() < 0.12 else 0
+    last = s.lying(rng, direction, spin, onto)
+    if backward > 0.6 and not onto and rng.random() < 0.3:
+        keys[2] = tilted(replace(last := s.sitting_flat(rng), slack=0.5), np.pi, 0.1)
+        keys.append(replace(last, nod=0.4))
+    else:
+        keys[2] = replace(keys[2], hips_m=onto)
+        keys.append(replace(last, hip=last.hip + rng.uniform(0, 1) * backward, knee=last.knee + rng.uniform(0, 0.8)))
+    down_s = np.exp(rng.uniform(np.log(0.55), np.log(1.7)))
+    durations = [*(down_s * np.array([0.55, 0.25, 0.2])), rng.uniform(0.25, 0.6)]
+    motion = planted(animate([*keys, last], durations, rng, life=1), grip=rng.uniform(0.4, 1))
+    return pushed(motion, 0 if way == "striding" else direction, rng.uniform(0, 0.4 if way == "standing" else 0.8))
+
+
+def _fall_out_of_bed(rng: Generator) -> Array:
+    side = rng.choice([-1, 1])
+    height = rng.uniform(*_BED_M)
+    spins = side * np.cumsum(rng.uniform([0, 0.6, 0.3], [1, 1.4, 1.4]))
+    keys = [s.lying(rng, np.pi, spin, hips_m) for spin, hips_m in zip(spins, (height, height - 0.05, 0), strict=True)]
+    durations = rng.uniform([0.3, 0.3, 0.2], [0.7, 0.6, 0.4])
+    return pushed(animate([*keys, keys[-1]], durations, rng, life=1), side * FLAT, 0.9)
+
+
+def lie_down(rng: Generator) -> Array:
+    """On purpose: onto a bed or a sofa from its edge or over it, onto the floor in stages, or from sitting there."""
+    way = rng.choice(["edge", "over", "floor", "flat"], p=[0.4, 0.1, 0.35, 0.15])
+    height = rng.uniform(*_BED_M)
+    side = rng.choice([-1, 1])
+    if way == "edge":
+        direction = side * (np.pi if rng.random() < 0.2 else rng.uniform(1.4, 2.1))
+        last = s.lying(rng, direction, (direction - side * np.pi) * rng.uniform(-0.2, 1.1), height)
+        first = replace(s.seated(rng, rng.uniform(-0.1, 0.3)), hips_m=0.45)
+        swung = Key(spin=0.5 * last.spin, hip=pair(rng, 1.2, 1.9), knee=pair(rng, 0.8, 1.7), arms_out=0.5, slack=0.3)
+        keys = [first, replace(tilted(swung, direction, 0.7), hips_m=height), last]
+        motion = animate(keys, rng.uniform([0.7, 0.6], [1.8, 1.6]), rng, life=0.7)
+        return pushed(motion, np.pi, rng.uniform(0.05, 0.35))
+    if way == "flat":
+        height *= rng.random() < 0.6
+        last = s.lying(rng, np.pi + rng.normal(0, 0.5), rng.normal(0, 0.7), height)
+        return animate([s.sitting_flat(rng, height), last], [rng.uniform(1.1, 2.6)], rng, life=0.7)
+    if way == "over":
+        crawling = replace(s.on_all_fours(rng), hips_m=height + 0.35)
+        keys = [s.standing(rng), s.stooping(rng), crawling, s.lying(rng, 0, rng.normal(0, 1.3), height)]
+        return pushed(animate(keys, rng.uniform(0.7, 1.5, 3), rng, life=0.7), 0, 1.1)
+    keys = [s.standing(rng), (s.squatting, s.kneeling)[rng.integers(2)](rng)]
+    if rng.random() < 0.5:
+        keys += [s.on_all_fours(rng), s.lying(rng, rng.normal(0, 0.5), rng.normal(0, 1.4))]
+    else:
+        keys += [s.sitting_flat(rng), s.lying(rng, np.pi + rng.normal(0, 0.7), rng.normal(0, 0.7))]
+    return planted(animate(keys, rng.uniform([0.9, 0.7, 0.8], [1.9, 1.7, 2]), rng, life=0.7))
+
+
+def sit_down(rng: Generator) -> Array:
+    """On a seat, gently or with a drop; or on the floor."""
+    if rng.random() < 0.15:
+        keys = [s.standing(rng), s.squatting(rng), s.sitting_flat(rng)]
+        return planted(animate(keys, rng.uniform([0.9, 0.7], [1.7, 1.5]), rng, life=0.7))
+    lean = rng.uniform(0.3, 0.9)
+    last = s.seated(rng)
+    bent = Key(ahead=lean, hip=lean + 0.95, knee=1.25, legs_out=last.legs_out, arm=pair(rng, -0.3, 1), elbow=0.6)
+    durations = rng.uniform(0.7, 2.2) * np.array([0.5, 0.2, 0.3])
+    return planted(animate([s.standing(rng), bent, s.seated(rng, 0.7 * lean), last], durations, rng, life=0.7))
+
+
+def bend(rng: Generator) -> Array:
+    """Down and up again: stooping, squatting, kneeling, or on all fours to look under something."""
+    low = (s.stooping, s.squatting, s.kneeling, s.on_all_fours)[rng.choice(4, p=[0.35, 0.3, 0.15, 0.2])]
+    first, second = low(rng), low(rng)
+    down = [s.standing(rng), *([s.squatting(rng)] if low is s.on_all_fours else []), first]
+    keys = [*down, replace(second, hip=second.ahead - first.ahead + first.hip, knee=first.knee), *down[-2::-1]]
+    durations = rng.uniform(0.55, 1.5, len(keys) - 1)
+    durations[len(down) - 1] = rng.uniform(0.3, 4)
+    return planted(animate(keys, durations, rng, life=0.8))
+
+
+def stand(rng: Generator) -> Array:
+    """Still, or busy with the hands."""
+    first = s.standing(rng)
+    is_busy = rng.random() < 0.6
+    return planted(_linger([s.busy(first, rng) if is_busy else first for _ in range(4)], rng))
+
+
+def sit(rng: Generator) -> Array:
+    """On a seat, a bed or the floor, at times leaning far over."""
+    way = rng.choice(["seat", "floor", "bed"], p=[0.75, 0.13, 0.12])
+    first = s.seated(rng) if way == "seat" else s.sitting_flat(rng, rng.uniform(*_BED_M) * (way == "bed"))
+    keys = [s.busy(first, rng) if rng.random() < 0.6 else first for _ in range(4)]
+    if way == "seat" and rng.random() < 0.25:
+        over = rng.uniform(0.5, 1.25) - first.ahead
+        keys[1] = keys[2] = replace(first, ahead=first.ahead + over, hip=first.hip + over, arm=first.arm + over)
+    return _linger(keys, rng)
+
+
+def lie(rng: Generator) -> Array:
+    """On the floor or a bed: still, moving the limbs, or turning over."""
+    height = rng.uniform(*_BED_M) * (rng.random() < 0.45)
+    spin = rng.normal(0, 1.6)
+    first = s.lying(rng, np.pi, spin, height)
+    if rng.random() < 0.25:
+        restless = [s.lying(rng, np.pi, spin + turn, height) for turn in np.cumsum(rng.normal(0, 0.8, 4))]
+        return animate([first, *restless], rng.uniform(0.6, 1.6, 4), rng, life=1)
+    last = s.lying(rng, np.pi, spin + rng.normal(0, 0.8), height) if rng.random() < 0.5 else first
+    return _linger([first, first, last, last], rng)
+
+
+def _linger(keys: list[Key], rng: Generator) -> Array:
+    return animate(keys, rng.uniform(1, 2.5, len(keys) - 1), rng, life=rng.uniform(0, 0.8) ** 2)
+
+
+def _backwards(make: Callable[[Generator], Array]) -> Callable[[Generator], Array]:
+    def undo(rng: Generator) -> Array:
+        motion = make(rng)[::-1].copy()
+        motion[:, m.STEP] *= -1
+        return motion
+
+    return undo
+
+
+MADE: dict[str, Callable[[Generator], Array]] = {
+    "fall": fall,
+    "lie-down": lie_down,
+    "get-up": _backwards(lie_down),
+    "sit-down": sit_down,
+    "stand-up": _backwards(sit_down),
+    "bend": bend,
+    "stand": stand,
+    "sit": sit,
+    "lie": lie,
+}
