@@ -26,7 +26,7 @@ from actline.synth.settings import SynthSettings
 from actline.training.card import READY
 
 # Recordings whose poses the estimator finds in the pictures; and further ones, whose exact poses are spoiled instead.
-FILMED, SPOILED = 600, 3000
+FILMED, SPOILED = 400, 2400
 SECONDS, RATE = 16, PostureEncoder.rate
 SIZES = (400, 300), (400, 300), (480, 270), (480, 270), (480, 270), (270, 480)
 TRAINING = {
@@ -45,6 +45,8 @@ TRAINING = {
     "dropout": 0.2,
     "held_out": 0.1,
 }
+# Is added to the log probability of a fall, since a missed one costs more than a false one.
+FALL_LIFT = 1.0
 CAPTURED = {
     "walking": ["walk"],
     "standing": ["standing", "drink", "eat", "phone", "write", "type"],
@@ -93,8 +95,8 @@ def make(repertoire, scratch, names):
     for name in names:
         rng = seeded(0, name)
         width, height = size = SIZES[rng.integers(len(SIZES))]
-        features, poses = scratch / "features" / f"{name}.npy", scratch / "joints" / f"{name}.npy"
-        if not (labels := scratch / "labels" / f"{name}.json").exists():
+        poses, labels = scratch / "joints" / f"{name}.npy", scratch / "labels" / f"{name}.json"
+        if not labels.exists():
             settings = SynthSettings(recordings=1, home=True, seconds=SECONDS, width=width, height=height, fps=RATE)
             home, timeline = recording(repertoire, settings, rng)
             if name.startswith("filmed"):
@@ -103,9 +105,19 @@ def make(repertoire, scratch, names):
             else:
                 np.save(poses, as_estimated(home, size, RATE, rng))
             actline.write_annotations(actline.Timeline(timeline, name, SECONDS), labels)
-        describer = Describer(RATE)
-        np.save(features, [describer.describe(joints, np.array(size) / min(size)) for joints in np.load(poses)])
-        write_facts(features, {"encoder": PostureEncoder().identity, "rate": RATE})
+        joints, extent = np.load(poses), np.array(size) / min(size)
+        describe(joints, extent, scratch / "features" / f"{name}.npy")
+        if name.startswith("filmed"):  # these are dear, so each also serves as its mirror image
+            joints[..., 0] = extent[0] - joints[..., 0]
+            describe(joints, extent, scratch / "features" / f"{name}-mirrored.npy")
+            mirrored = actline.Timeline(actline.read_annotations(labels)[0], f"{name}-mirrored", SECONDS)
+            actline.write_annotations(mirrored, labels.with_stem(mirrored.video))
+
+
+def describe(joints, extent, path):
+    describer = Describer(RATE)
+    np.save(path, [describer.describe(frame, extent) for frame in joints])
+    write_facts(path, {"encoder": PostureEncoder().identity, "rate": RATE})
 
 
 if __name__ == "__main__":
@@ -118,4 +130,5 @@ if __name__ == "__main__":
     list(side_by_side(work, [names[first::20] for first in range(20)], "processes", None))
     labels = {"labels": scratch / "labels", "unlabelled": "background"}
     model = actline.train(scratch / "features", scratch / "model", resume=True, **labels, **TRAINING)
+    model.model.trust = model.model.trust._replace(lift=[FALL_LIFT * (label == "falling") for label in model.labels])
     model.save(sys.argv[3] if sys.argv[3:] else READY / "daily-living")

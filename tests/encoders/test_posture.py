@@ -35,6 +35,12 @@ def test_a_lost_person_keeps_their_pose_and_stops_moving(walker):
     assert described[[30, -1], -2:].tolist() == [[0, 0], [1, 1]]
 
 
+def test_a_doubtful_pose_counts_only_where_the_person_was(walker):
+    doubtful = walker[-1] * [1, 1, 0.3]
+    elsewhere = doubtful + np.array([0.7, 0, 0])
+    assert rows([doubtful, walker[-1], elsewhere, doubtful])[:, -2].tolist() == [1, 0, 1, 0]
+
+
 @pytest.mark.parametrize("kept", [[0], [5], [5, 6, 11], list(range(11))])
 def test_a_few_joints_give_ordinary_numbers(walker, kept):
     walker[:, ~np.isin(range(17), kept)] = 0

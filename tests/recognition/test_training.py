@@ -110,6 +110,14 @@ def test_two_processes_give_the_weights_of_two_batches_a_step(clips, tiny, tmp_p
     torch.testing.assert_close(one["head.weight"], two["head.weight"], atol=2e-3, rtol=0)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Loaders are forked")
+def test_loaders_give_the_weights_of_none(clips, tiny, tmp_path, monkeypatch):
+    train_clips(clips, tmp_path / "alone", **tiny | {"generation": True})
+    monkeypatch.setattr(stages, "spare_cores", lambda _: 2)
+    train_clips(clips, tmp_path / "helped", **tiny | {"generation": True})
+    assert weights(tmp_path / "helped") == weights(tmp_path / "alone")
+
+
 def test_test_labels_do_not_reach_the_weights(clips, tiny, tmp_path):
     for name, labels in (("right", ["stride", "wave"]), ("swapped", ["wave", "stride"])):
         rows = [f"{person}_{a},{a},{split}" for person, split in (("ann", "train"), ("bo", "val")) for a in labels]

@@ -23,6 +23,7 @@ _SIZE_MEMORY_S, _LOOKS_BACK_S, _LONGEST_UNSEEN_S = 0.7, (0.5, 1.5), 10
 # In body heights, and those a second. Anything more is a cut, or the estimator's mistake.
 _FARTHEST, _FASTEST = 1.5, 3
 _SMALLEST = 0.05
+_SURE, _NEAR = 0.6, 0.5
 _OF_A_POSE, _OF_MOVEMENT = 70, 38
 
 
@@ -68,7 +69,7 @@ class Describer:
 
     def describe(self, joints: Floats, extent: Floats) -> FeatureRow:
         """Takes joints, and the picture's width and height, in units of its shorter side."""
-        if body.present(joints):
+        if self._is_somebody(joints):
             before = self._past[-1] if self._past else None
             self._past.append(self._measure(joints[_PAIRS], extent))
             movement = self._movement(before or self._past[-1])
@@ -80,11 +81,19 @@ class Describer:
         absence = [self._unseen > 0, np.sqrt(min(self._unseen / self._rate / _LONGEST_UNSEEN_S, 1))]
         return np.concatenate([self._pose, movement, absence], dtype=np.float32)
 
+    def _is_somebody(self, joints: Floats) -> bool:
+        """A doubtful pose counts only where the person last was. Elsewhere it is mostly a pattern on the furniture."""
+        if not body.present(joints) or not self._past:
+            return bool(joints[:, 2].max() >= _SURE)
+        middles, _, size = self._past[-1]
+        distance = np.linalg.norm(body.centre(joints) - (middles.min(0) + middles.max(0)) / 2)
+        return bool(joints[:, 2].max() >= _SURE or distance < _NEAR * size)
+
     def _measure(self, pairs: Floats, extent: Floats) -> tuple[Floats, Floats, float]:
         points, confidence = pairs[..., :2], pairs[..., 2]
         is_found = confidence > 0
         is_inside = np.asarray(is_found & ((points > 0) & (points < extent)).all(-1))
-        has_pair = is_found.any(1, keepdims=True)
+        has_pair = is_found.sum(1, keepdims=True) > 0
         usual = points[is_found].mean(0) if is_found.any() else extent / 2
         middles = np.where(
             has_pair, (points * is_found[..., None]).sum(1) / np.maximum(is_found.sum(1), 1)[:, None], usual

@@ -165,7 +165,7 @@ def _largest(image: Pixels, followed: Person) -> Person:
 
 
 def weight_of(support: Floats | float) -> Floats:
-    return np.interp(support, (0.15, 0.55), (0, 1))
+    return np.asarray(np.interp(support, (0.15, 0.55), (0, 1)))
 
 
 def whole_picture(image: Pixels) -> Region:

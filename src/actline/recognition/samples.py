@@ -44,7 +44,11 @@ def chunks(length: int, settings: ClipSettings) -> list[range]:
 
 def to_tensor(clips: Sequence[Pixels], device: torch.device, dtype: torch.dtype = torch.float32) -> Tensor:
     """Stacks rendered windows as `(batch, channels, frames, height, width)` in [-1, 1]."""
-    return torch.from_numpy(np.stack(clips)).to(device).permute(0, 4, 1, 2, 3).to(dtype).sub_(127.5).div_(127.5)
+    return _scaled(torch.from_numpy(np.stack(clips)).to(device), dtype)
+
+
+def _scaled(pixels: Tensor, dtype: torch.dtype) -> Tensor:
+    return pixels.permute(0, 4, 1, 2, 3).to(dtype).sub_(127.5).div_(127.5)
 
 
 class Samples:
@@ -68,7 +72,16 @@ class Samples:
         return list(drawn.reshape(-1, batch_size))
 
     def batch(self, indices: Indices, rng: Random, *, joint: bool = False) -> ClipBatch:
-        """Renders a batch. In the `joint` stage the generator needs the hidden modalities too."""
+        """Renders a batch on the device."""
+        return self.sent(self.rendered(indices, rng, joint=joint), joint=joint)
+
+    def sent(self, batch: ClipBatch, *, joint: bool = False) -> ClipBatch:
+        """Moves a rendered batch to the device, where its bytes become numbers in [-1, 1]."""
+        clips, labels, shown = (part.to(self.device, non_blocking=self.device.type == "cuda") for part in batch)
+        return ClipBatch(_scaled(clips, torch.float32 if joint else self.dtype), labels, shown)
+
+    def rendered(self, indices: Indices, rng: Random, *, joint: bool = False) -> ClipBatch:
+        """Renders a batch as bytes, on the CPU. In the `joint` stage the generator needs the hidden modalities too."""
         settings = self.settings
         clips = []
         shown = []
@@ -78,9 +91,9 @@ class Samples:
                 names = augment.shown_modalities(names, rng)
             shown.append(np.repeat([name in names for name in settings.modalities], settings.channels))
             clips.append(self._render(int(index), settings.modalities if joint else names, rng, joint))
-        labels = torch.tensor([self.chunks[index][0].label for index in indices], device=self.device)
-        mask = torch.from_numpy(np.stack(shown)).to(self.device)[..., None, None, None]
-        return ClipBatch(to_tensor(clips, self.device, torch.float32 if joint else self.dtype), labels, mask)
+        labels = torch.tensor([self.chunks[index][0].label for index in indices])
+        mask = torch.from_numpy(np.stack(shown))[..., None, None, None]
+        return ClipBatch(torch.from_numpy(np.stack(clips)), labels, mask)
 
     def _render(self, index: int, names: Sequence[str], rng: Random, joint: bool) -> Pixels:
         settings = self.settings

@@ -17,9 +17,10 @@ from actline.recognition.modalities.footage import Footage
 from actline.recognition.modalities.framing import MODALITIES
 from actline.recognition.modalities.window import render
 from actline.recognition.recogniser import Recogniser
-from actline.recognition.samples import Indices, LabelledFootage, Samples, to_tensor
+from actline.recognition.samples import ClipBatch, Indices, LabelledFootage, Samples, to_tensor
 from actline.recognition.settings import ClipSettings
 from actline.training.device import Runtime
+from actline.training.loading import spare_cores
 from actline.training.loop import Schedule, Task
 
 log = logging.getLogger(__name__)
@@ -74,6 +75,7 @@ class _ClassifierStage(_Stage):
         self.recogniser = recogniser
         self.samples = samples
         self.validation = validation
+        self.loaders = spare_cores(recogniser.runtime)
         self.best = _Best(recogniser.network)
         self.networks.add_module("best", self.best)
 
@@ -105,8 +107,11 @@ class ClassifierStage(_ClassifierStage):
     def batches(self, rng: Random) -> Sequence[Indices]:
         return self.samples.plan(rng, self.settings.batch_size)
 
-    def step(self, batch: Indices, rng: Random) -> Tensor:
-        clips, labels, _ = self.samples.batch(batch, rng)
+    def load(self, batch: Indices, rng: Random) -> ClipBatch:
+        return self.samples.rendered(batch, rng)
+
+    def step(self, batch: ClipBatch, rng: Random) -> Tensor:
+        clips, labels, _ = self.samples.sent(batch)
         if not self.recogniser.network.training:
             self.recogniser.network.train()
         with self.recogniser.runtime.autocast():
@@ -195,8 +200,11 @@ class JointStage(_ClassifierStage):
     def batches(self, rng: Random) -> Sequence[Indices]:
         return self.samples.plan(rng, self.settings.joint_batch_size)
 
-    def step(self, batch: Indices, rng: Random) -> Tensor:
-        return self.joint(*self.samples.batch(batch, rng, joint=True)).task
+    def load(self, batch: Indices, rng: Random) -> ClipBatch:
+        return self.samples.rendered(batch, rng, joint=True)
+
+    def step(self, batch: ClipBatch, rng: Random) -> Tensor:
+        return self.joint(*self.samples.sent(batch, joint=True)).task
 
 
 def _copy(sources: Sequence[Tensor], targets: Sequence[Tensor]) -> None:

@@ -5,12 +5,13 @@ repeat an unbroken one, and N processes give the weights of one process with `ba
 """
 
 import io
+import itertools
 import logging
 import math
 import time
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from actline.core.files import write_bytes
 from actline.core.progress import progress
 from actline.training.device import Runtime
 from actline.training.folder import read_tensors
+from actline.training.loading import Planned, in_order
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +59,7 @@ class Task(ABC):
             best score so far, is a parameter or buffer in here.
         optimisers: Stepped by the loop after `step`.
         schedule: For all of them; None keeps their rates constant.
+        loaders: Processes that `load` batches ahead. With none, each is loaded when it is needed.
     """
 
     name: str
@@ -64,14 +67,19 @@ class Task(ABC):
     networks: nn.Module
     optimisers: Sequence[torch.optim.Optimizer]
     schedule: Schedule | None
+    loaders: int = 0
 
     @abstractmethod
     def batches(self, rng: np.random.Generator) -> Sequence[Any]:
         """Plans an epoch: a cheap description of each batch, such as indices. Every epoch has as many."""
 
+    def load(self, batch: Any, rng: np.random.Generator) -> Any:
+        """Makes what `step` takes from a batch's description. It may run in another process, and uses no GPU."""
+        return batch
+
     @abstractmethod
     def step(self, batch: Any, rng: np.random.Generator) -> Tensor:
-        """Loads a batch, runs it forwards and backwards, and returns its loss."""
+        """Runs a batch forwards and backwards, and returns its loss."""
 
     def after_epoch(self, epoch: int) -> None:  # noqa: B027
         """Runs in every process after each epoch, counted from 0; for validation."""
@@ -98,23 +106,24 @@ def fit(
     saved = time.monotonic()
     stage = zlib.crc32(task.name.encode())
 
+    count = len(task.batches(np.random.default_rng(0)))
+    groups = [range(first, min(first + group_size, count)) for first in range(0, count, group_size)]
+    own = [group[runtime.rank :: runtime.processes] for group in groups]
+    loaded = in_order(task.load, _planned(task, [seed, stage], len(losses), own), task.loaders)
+
     with progress(f"Training the {task.name}", task.epochs - len(losses)) as advance:
         for epoch in range(len(losses), task.epochs):
-            batches = task.batches(np.random.default_rng([seed, stage, epoch]))
-            steps = math.ceil(len(batches) / group_size)
             total = torch.zeros((), device=runtime.device)
-            for step in range(steps):
-                group = range(len(batches))[step * group_size : (step + 1) * group_size]
-                for index in group[runtime.rank :: runtime.processes]:
-                    rng = np.random.default_rng([seed, stage, epoch, index + 1])
-                    runtime.seed(int(rng.integers(2**63)))
-                    total += task.step(batches[index], rng).detach()
+            for step, group in enumerate(groups):
+                for batch, rng, torch_seed in itertools.islice(loaded, len(own[step])):
+                    runtime.seed(torch_seed)
+                    total += task.step(batch, rng).detach()
                 _average_gradients(task, runtime, len(group))
-                _update(task, runtime, done=(epoch * steps + step) / (task.epochs * steps))
-                advance(1 / steps)
+                _update(task, runtime, done=(epoch * len(groups) + step) / (task.epochs * len(groups)))
+                advance(1 / len(groups))
             _share_buffers(task, runtime)
             task.after_epoch(epoch)
-            losses.append(_sum(total, runtime).item() / len(batches))
+            losses.append(_sum(total, runtime).item() / count)
             if not math.isfinite(losses[-1]):
                 raise ActlineError(
                     f"The {task.name}'s loss is not finite in epoch {epoch + 1}. Lower the learning rate."
@@ -124,6 +133,13 @@ def fit(
                 _save(task, losses, path)
                 saved = time.monotonic()
     return losses
+
+
+def _planned(task: Task, key: list[int], first_epoch: int, own: Sequence[range]) -> Iterator[Planned]:
+    """Yields this process's batches, for all the epochs that are left."""
+    for epoch in range(first_epoch, task.epochs):
+        batches = task.batches(np.random.default_rng([*key, epoch]))
+        yield from ((batches[index], [*key, epoch, index + 1]) for group in own for index in group)
 
 
 def _update(task: Task, runtime: Runtime, done: float) -> None:
