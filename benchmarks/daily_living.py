@@ -2,7 +2,7 @@
 
 python benchmarks/daily_living.py HOME_FOLDER SETS SCRATCH [MODEL]
 
-A fall is found if a predicted one overlaps it. Going on is tried five times, each from one fall and one daily video
+A fall is found if a predicted one overlaps it. Going on is tried three times, each from one fall and one daily video
 of half A, and is scored on half B.
 """
 
@@ -34,12 +34,12 @@ def count_falls(model, folder, truths):
 
 
 def going_on(model, folder, halves, scratch, seed):
-    """Returns the F1@50 of a child of the model, of the default model, and of one that reads the same features."""
+    """Returns the F1@50 of a child of the model, and of the default model from nothing."""
     kinds = [[truth for truth in halves["A"] if bool(falls_of(truth)) == is_fall] for is_fall in (True, False)]
     rng = random.Random(seed)
     actline.write_annotations([rng.choice(kind) for kind in kinds], labels := scratch / f"{seed}.csv")
     scores = []
-    for settings in ({"from_": model}, {}, {"encoder": "posture"}):
+    for settings in ({"from_": model}, {}):
         trained = actline.train(folder, scratch / "model", labels=labels, overwrite=True, **settings)
         predicted = actline.predict(trained, videos_of(folder, halves["B"]))
         scores.append(actline.evaluate(halves["B"], predicted, unlabelled="background").scores.f1[50])
@@ -56,8 +56,6 @@ if __name__ == "__main__":
     for folder, table, classes in ((home, "segments.csv", HOME), (sets / "room", "labels.csv", ROOM)):
         truths = actline.read_annotations(folder / table)
         print(folder.name, balanced_accuracy(lambda videos: actline.predict(model, videos), folder, truths, classes))
-    trials = [going_on(model, sets / "falls", halves, scratch, seed) for seed in range(5)]
-    for title, own in zip(
-        ("From the model", "From nothing", "From nothing, posture"), zip(*trials, strict=True), strict=True
-    ):
+    trials = [going_on(model, sets / "falls", halves, scratch, seed) for seed in range(3)]
+    for title, own in zip(("From the model", "From nothing"), zip(*trials, strict=True), strict=True):
         print(f"{title}: F1@50 {fmean(own):.1f} {[round(score) for score in own]}")

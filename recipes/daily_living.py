@@ -28,6 +28,7 @@ from actline.training.card import READY
 # Recordings whose poses the estimator finds in the pictures; and further ones, whose exact poses are spoiled instead.
 FILMED, SPOILED = 400, 2400
 SECONDS, RATE = 16, PostureEncoder.rate
+ABSENCE_CHANCE, ABSENCE_S = 0.35, (6, 30)
 SIZES = (400, 300), (400, 300), (480, 270), (480, 270), (480, 270), (270, 480)
 TRAINING = {
     "model": "live",
@@ -45,8 +46,6 @@ TRAINING = {
     "dropout": 0.2,
     "held_out": 0.1,
 }
-# Is added to the log probability of a fall, since a missed one costs more than a false one.
-FALL_LIFT = 1.0
 CAPTURED = {
     "walking": ["walk"],
     "standing": ["standing", "drink", "eat", "phone", "write", "type"],
@@ -60,6 +59,7 @@ CAPTURED = {
     "bending": ["pick_up"],
 }
 MADE = {
+    "walking": "walk",
     "standing": "stand",
     "sitting": "sit",
     "lying": "lie",
@@ -91,12 +91,12 @@ def read_repertoire(table):
 
 
 def make(repertoire, scratch, names):
-    """Writes the joints of some recordings with their labels, unless they are there, and then their features."""
+    """Stages some recordings, unless their joints are there, and writes the features and the labels of each."""
     for name in names:
         rng = seeded(0, name)
         width, height = size = SIZES[rng.integers(len(SIZES))]
-        poses, labels = scratch / "joints" / f"{name}.npy", scratch / "labels" / f"{name}.json"
-        if not labels.exists():
+        poses, staged = scratch / "joints" / f"{name}.npy", scratch / "joints" / f"{name}.json"
+        if not staged.exists():
             settings = SynthSettings(recordings=1, home=True, seconds=SECONDS, width=width, height=height, fps=RATE)
             home, timeline = recording(repertoire, settings, rng)
             if name.startswith("filmed"):
@@ -104,20 +104,31 @@ def make(repertoire, scratch, names):
                 np.save(poses, video_joints(video, RATE, tracker=WARY_TRACKER))
             else:
                 np.save(poses, as_estimated(home, size, RATE, rng))
-            actline.write_annotations(actline.Timeline(timeline, name, SECONDS), labels)
+            actline.write_annotations(actline.Timeline(timeline, name, SECONDS), staged)
         joints, extent = np.load(poses), np.array(size) / min(size)
-        describe(joints, extent, scratch / "features" / f"{name}.npy")
+        labels = actline.read_annotations(staged)[0].to_frames(RATE, len(joints))
+        describe(*with_absence(joints, labels, seeded(1, name)), extent, scratch, name)
         if name.startswith("filmed"):  # these are dear, so each also serves as its mirror image
             joints[..., 0] = extent[0] - joints[..., 0]
-            describe(joints, extent, scratch / "features" / f"{name}-mirrored.npy")
-            mirrored = actline.Timeline(actline.read_annotations(labels)[0], f"{name}-mirrored", SECONDS)
-            actline.write_annotations(mirrored, labels.with_stem(mirrored.video))
+            describe(joints, labels, extent, scratch, f"{name}-mirrored")
 
 
-def describe(joints, extent, path):
+def with_absence(joints, labels, rng):
+    """At times loses the person for long. One who lay or sat is still there, and one who walked has gone."""
+    frame = int(rng.integers(len(labels))) * (rng.random() < 0.7)
+    has_gone = set(labels[max(frame - RATE, 0) : frame + 1]) <= {"walking", "background"}
+    stays = frame > RATE and set(labels[frame - RATE : frame + 1]) in ({"lying"}, {"sitting"})
+    if not (has_gone or stays) or rng.random() > ABSENCE_CHANCE * (0.3 if stays else 1):
+        return joints, labels
+    places = np.full(round(rng.uniform(*ABSENCE_S) * RATE), frame)
+    return np.insert(joints, places, 0, 0), np.insert(labels, places, labels[frame] if stays else "background")
+
+
+def describe(joints, labels, extent, scratch, name):
     describer = Describer(RATE)
-    np.save(path, [describer.describe(frame, extent) for frame in joints])
+    np.save(path := scratch / "features" / f"{name}.npy", [describer.describe(frame, extent) for frame in joints])
     write_facts(path, {"encoder": PostureEncoder().identity, "rate": RATE})
+    actline.write_annotations(actline.Timeline.from_frames(labels, RATE, name), scratch / "labels" / f"{name}.json")
 
 
 if __name__ == "__main__":
@@ -130,5 +141,4 @@ if __name__ == "__main__":
     list(side_by_side(work, [names[first::20] for first in range(20)], "processes", None))
     labels = {"labels": scratch / "labels", "unlabelled": "background"}
     model = actline.train(scratch / "features", scratch / "model", resume=True, **labels, **TRAINING)
-    model.model.trust = model.model.trust._replace(lift=[FALL_LIFT * (label == "falling") for label in model.labels])
     model.save(sys.argv[3] if sys.argv[3:] else READY / "daily-living")

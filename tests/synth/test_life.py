@@ -35,9 +35,7 @@ def hips(motion):
 
 @pytest.fixture(scope="module")
 def repertoire():
-    walk = exercise("march", 3)
-    walk[:, m.STEP, 2] = 1
-    return Repertoire({name: made(name, 20) for name in MADE} | {"walk": [Span(walk, "walk", "", "")]})
+    return Repertoire({name: made(name, 20) for name in MADE})
 
 
 def test_falls_go_every_way_and_are_quicker_than_lying_down():

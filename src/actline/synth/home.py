@@ -17,10 +17,10 @@ from actline.synth.furniture import Box
 _Range = tuple[float, float]
 # Each way to mount a camera: its chance, its height, and its distance along the floor, in metres.
 _MOUNTS = {
-    "on a shelf": (0.45, (0.5, 1.6), (2.2, 5)),
-    "near": (0.17, (0.6, 1.7), (1.3, 2.4)),
-    "high": (0.28, (1.7, 2.6), (2, 5)),
-    "on the ceiling": (0.1, (2.5, 3.1), (0.2, 1.8)),
+    "on a shelf": (0.4, (0.5, 1.6), (2.2, 5)),
+    "near": (0.25, (0.6, 1.7), (1.3, 2.4)),
+    "high": (0.26, (1.7, 2.6), (2, 5)),
+    "on the ceiling": (0.09, (2.5, 3.1), (0.2, 1.8)),
 }
 _TRIES, _ENOUGH_IN_VIEW, _NEAREST_M = 12, 0.6, 0.7
 _FEWEST_JOINTS = 4

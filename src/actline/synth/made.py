@@ -16,9 +16,9 @@ _BED_M = 0.5, 0.68
 
 def fall(rng: Generator) -> Array:
     """In any direction: from standing, from a stride, off a seat or out of bed; stiffly, or with the knees giving."""
-    way = rng.choice(["standing", "striding", "seat", "bed"], p=[0.4, 0.3, 0.23, 0.07])
-    if way == "bed":
-        return _fall_out_of_bed(rng)
+    way = rng.choice(["standing", "striding", "seat", "broken", "bed"], p=[0.28, 0.2, 0.17, 0.3, 0.05])
+    if way in ("broken", "bed"):
+        return _broken_fall(rng) if way == "broken" else _fall_out_of_bed(rng)
     direction = rng.uniform(-np.pi, np.pi) if way == "standing" else rng.normal(0, 1.1)
     first = {"standing": s.standing, "striding": s.striding, "seat": s.seated}[way](rng)
     giving = rng.uniform(0.75, 1.05) if way == "seat" else rng.uniform(0.1, 1.1)
@@ -38,9 +38,25 @@ def fall(rng: Generator) -> Array:
         keys[2] = replace(keys[2], hips_m=onto)
         keys.append(replace(last, hip=last.hip + rng.uniform(0, 1) * backward, knee=last.knee + rng.uniform(0, 0.8)))
     down_s = np.exp(rng.uniform(np.log(0.55), np.log(1.7)))
-    durations = [*(down_s * np.array([0.55, 0.25, 0.2])), rng.uniform(0.25, 0.6)]
+    durations = [*(down_s * np.array([0.55, 0.25, 0.2])), rng.uniform(0.1, 0.25)]
     motion = planted(animate([*keys, last], durations, rng, life=1), grip=rng.uniform(0.4, 1))
     return pushed(motion, 0 if way == "striding" else direction, rng.uniform(0, 0.4 if way == "standing" else 0.8))
+
+
+def _broken_fall(rng: Generator) -> Array:
+    """Caught on the hands, the knees or the seat, and rolled out. Unlike lying down, it never pauses."""
+    is_seated = rng.random() < 0.45
+    first = s.seated(rng) if is_seated else (s.standing, s.striding)[rng.integers(2)](rng)
+    sinking = tilted(
+        (s.squatting, s.kneeling, s.stooping)[rng.choice(3, p=[0.5, 0.25, 0.25])](rng), rng.normal(0, 2), 0.2
+    )
+    is_ahead = rng.random() < (0.75 if is_seated else 0.5)
+    direction = rng.normal(0 if is_ahead else np.pi, 0.8)
+    last = s.lying(rng, direction, rng.normal(0, 1.5 if is_ahead else 0.8))
+    caught = replace(s.on_all_fours(rng) if is_ahead else s.sitting_flat(rng), spin=0.25 * last.spin)
+    durations = rng.uniform(1.1, 2) * np.array([0.4, 0.28, 0.32])
+    motion = planted(animate([first, sinking, tilted(caught, direction, 0.2), last], durations, rng, life=1))
+    return pushed(motion, 0 if is_seated else direction, rng.uniform(0.1, 0.7))
 
 
 def _fall_out_of_bed(rng: Generator) -> Array:
@@ -48,7 +64,7 @@ def _fall_out_of_bed(rng: Generator) -> Array:
     height = rng.uniform(*_BED_M)
     spins = side * np.cumsum(rng.uniform([0, 0.6, 0.3], [1, 1.4, 1.4]))
     keys = [s.lying(rng, np.pi, spin, hips_m) for spin, hips_m in zip(spins, (height, height - 0.05, 0), strict=True)]
-    durations = rng.uniform([0.3, 0.3, 0.2], [0.7, 0.6, 0.4])
+    durations = rng.uniform([0.3, 0.3, 0.1], [0.7, 0.6, 0.25])
     return pushed(animate([*keys, keys[-1]], durations, rng, life=1), side * FLAT, 0.9)
 
 
@@ -78,7 +94,7 @@ def lie_down(rng: Generator) -> Array:
         keys += [s.on_all_fours(rng), s.lying(rng, rng.normal(0, 0.5), rng.normal(0, 1.4))]
     else:
         keys += [s.sitting_flat(rng), s.lying(rng, np.pi + rng.normal(0, 0.7), rng.normal(0, 0.7))]
-    return planted(animate(keys, rng.uniform([0.9, 0.7, 0.8], [1.9, 1.7, 2]), rng, life=0.7))
+    return planted(animate(keys, rng.uniform([1, 0.9, 0.9], [2, 1.8, 2]), rng, life=0.7))
 
 
 def sit_down(rng: Generator) -> Array:
@@ -104,6 +120,23 @@ def bend(rng: Generator) -> Array:
     return planted(animate(keys, durations, rng, life=0.8))
 
 
+def walk(rng: Generator) -> Array:
+    """As people walk indoors: from a shuffle to a brisk pace, at times stooped or with the hands busy."""
+    swing, cycle_s = rng.uniform(0.12, 0.34), rng.uniform(1, 1.5)
+    lean = rng.uniform(0, 0.1) + rng.exponential(0.06)
+    upper = s.busy(Key(ahead=lean), rng) if rng.random() < 0.4 else Key(ahead=lean, nod=rng.normal(0.15, 0.15))
+    arms, lift, sway = rng.uniform(0, 1) * swing, rng.uniform(0.3, 0.55) + swing, rng.uniform(0.01, 0.05)
+    keys = []
+    for phase in np.arange(25) * np.pi / 3:
+        ahead, swinging = (wave(phase) * np.array([1, -1]) for wave in (np.sin, np.cos))
+        knee = 0.1 + lift * np.maximum(swinging, 0)
+        legs = replace(upper, hip=lean + swing * ahead + 0.4 * knee, knee=knee, left=-sway * swinging[0])
+        keys.append(replace(legs, arm=upper.arm - arms * ahead))
+    motion = animate(keys, np.full(len(keys) - 1, cycle_s / 6), rng, life=0.3)
+    motion[:, m.STEP, 2] = 4 * swing * m.LEG_M / cycle_s
+    return motion
+
+
 def stand(rng: Generator) -> Array:
     """Still, or busy with the hands."""
     first = s.standing(rng)
@@ -127,7 +160,7 @@ def lie(rng: Generator) -> Array:
     height = rng.uniform(*_BED_M) * (rng.random() < 0.45)
     spin = rng.normal(0, 1.6)
     first = s.lying(rng, np.pi, spin, height)
-    if rng.random() < 0.25:
+    if rng.random() < 0.35:
         restless = [s.lying(rng, np.pi, spin + turn, height) for turn in np.cumsum(rng.normal(0, 0.8, 4))]
         return animate([first, *restless], rng.uniform(0.6, 1.6, 4), rng, life=1)
     last = s.lying(rng, np.pi, spin + rng.normal(0, 0.8), height) if rng.random() < 0.5 else first
@@ -157,4 +190,5 @@ MADE: dict[str, Callable[[Generator], Array]] = {
     "stand": stand,
     "sit": sit,
     "lie": lie,
+    "walk": walk,
 }

@@ -43,7 +43,7 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     if not segments and not ours:
         segments = [NOT_LOOKED_AT]  # files are often made from a template before anybody opens them
     linked = unquote(_film(root).get("MEDIA_URL", "")).replace("\\", "/").rpartition("/")[2]
-    return [Timeline(segments, ours.get("video") or linked, ours.get("duration"), groups=ours.get("groups"))]
+    return [Timeline(segments, str(ours.get("video") or linked), ours.get("duration"), groups=ours.get("groups"))]
 
 
 def segments_by_id(root: Element, path: Path) -> dict[str, Segment]:
