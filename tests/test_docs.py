@@ -50,6 +50,7 @@ def workspace(tmp_path, monkeypatch, video_data, video_model, write_bvh, make_mi
     shutil.copytree("clips", "test-clips")
     Path("new-videos").mkdir()
     shutil.copy("clips/walk_0000.mp4", "new-videos/friday.mp4")
+    shutil.copy("clips/walk_0000.mp4", "my-video.mp4")
 
 
 def commands(block):

@@ -165,3 +165,9 @@ def test_the_demo(tmp_path, run):
     assert status == 0 and str(tmp_path / "report.html") in printed
     *_, accuracy, macro_f1, kappa = map(float, printed.splitlines()[1].split()[-7:])
     assert accuracy > 80 and macro_f1 > 80 and kappa > 0.8
+
+
+def test_replacing_a_model_takes_its_encoder_along(video_data, tmp_path):
+    for encoder in ("scene", "motion", "scene"):
+        actline.train(video_data, tmp_path / "model", encoder=encoder, epochs=1, levels=1, held_out=0, overwrite=True)
+        assert (tmp_path / "model" / "encoder").exists() == (encoder == "scene")

@@ -4,7 +4,7 @@ from actline import ActlineError, Segment, Timeline
 from actline.core.names import NameIndex, named_inputs
 
 
-@pytest.mark.parametrize(("start", "end"), [(2, 1), (-1, 1), (0, float("nan")), (0, float("inf"))])
+@pytest.mark.parametrize(("start", "end"), [(2, 1), (-1, 1), (0, float("nan")), (0, float("inf")), (0, 10**400)])
 def test_an_impossible_span_is_refused(start, end):
     with pytest.raises(ActlineError, match=r"labels\.csv:3"):
         Segment(start, end, "a", origin="labels.csv:3")

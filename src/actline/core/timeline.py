@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
@@ -49,10 +50,11 @@ class Segment:
     notes: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        if not 0 <= self.start <= self.end < math.inf:
+        if not 0 <= self.start <= self.end <= sys.float_info.max:
+            start, end = (math.inf if abs(time) > sys.float_info.max else time for time in (self.start, self.end))
             where = f"{self.origin}: " if self.origin else ""
             raise ActlineError(
-                f"{where}'{self.label}' runs from {self.start:g} to {self.end:g}. "
+                f"{where}'{self.label}' runs from {start:g} to {end:g}. "
                 "Give a start of 0 or more, and an end that is not before it."
             )
 

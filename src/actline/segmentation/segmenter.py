@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -32,7 +33,7 @@ from actline.segmentation.settings import Recipe
 from actline.segmentation.stream import Stream
 from actline.segmentation.trust import Trust
 from actline.segmentation.tuning import Tuning, biases
-from actline.training.card import MEMORY, check_own, find_model, read_card
+from actline.training.card import ENCODER_FOLDER, MEMORY, check_own, find_model, keeps_an_encoder, read_card
 from actline.training.device import choose_device
 from actline.training.folder import load_weights, save_model
 from actline.video import frame_edges
@@ -208,6 +209,7 @@ class Segmenter:
 
     def save(self, folder: PathLike) -> None:
         """Writes a self-contained model folder, replacing the model that is there."""
+        had_an_encoder = keeps_an_encoder(Path(folder))
         folders = self.inputs.keep_encoders(Path(folder))
         if memory := self.memory():
             check_own(Path(folder))
@@ -229,6 +231,8 @@ class Segmenter:
             "memory": memory and file_digest(Path(folder, MEMORY)),
         }
         save_model(folder, "segmenter", card, self.model.state_dict())
+        if had_an_encoder and not any(folders):
+            shutil.rmtree(Path(folder, ENCODER_FOLDER), ignore_errors=True)
 
     @classmethod
     def load(cls, folder: PathLike, *, device: str = "auto") -> "Segmenter":

@@ -53,13 +53,11 @@ def video_mark(video: Path) -> str:
 
 def check_encoder_folder(folder: Path) -> None:
     """Raises if a model folder has an `encoder` that is not the copy which its model keeps."""
+    refuse_foreign(folder / ENCODER_FOLDER, lambda _: _was_saving(folder) or keeps_an_encoder(folder))
 
-    def is_kept(_: Path) -> bool:
-        return _was_saving(folder) or (
-            (folder / CARD).exists() and b'"encoder_included": true' in (folder / CARD).read_bytes()
-        )
 
-    refuse_foreign(folder / ENCODER_FOLDER, is_kept)
+def keeps_an_encoder(folder: Path) -> bool:
+    return (folder / CARD).exists() and b'"encoder_included": true' in (folder / CARD).read_bytes()
 
 
 def check_own(folder: Path) -> None:

@@ -43,7 +43,7 @@ def read(file: AnnotationFile, options: ReadOptions) -> list[Timeline] | None:
     if not segments and not ours:
         segments = [NOT_LOOKED_AT]  # files are often made from a template before anybody opens them
     linked = unquote(_film(root).get("MEDIA_URL", "")).replace("\\", "/").rpartition("/")[2]
-    return [Timeline(segments, str(ours.get("video") or linked), ours.get("duration"), groups=ours.get("groups"))]
+    return [Timeline(segments, ours.get("video") or linked, ours.get("duration"), groups=ours.get("groups"))]
 
 
 def segments_by_id(root: Element, path: Path) -> dict[str, Segment]:
@@ -89,7 +89,10 @@ def _film(root: Element) -> Element:
 
 
 def _our_record(root: Element) -> dict[str, Any]:
-    return json.loads(root.findtext("HEADER/PROPERTY[@NAME='actline']") or "{}")
+    ours = json.loads(root.findtext("HEADER/PROPERTY[@NAME='actline']") or "{}")
+    if not isinstance(ours.get("video", ""), str):
+        raise ValueError("the property 'actline' names no video")
+    return ours
 
 
 def _aligned(root: Element) -> Spans:
