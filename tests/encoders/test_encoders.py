@@ -95,7 +95,7 @@ def test_a_hub_encoder_is_pinned_to_its_revision(folders, monkeypatch):
 
 
 def test_an_unknown_encoder_lists_the_choices():
-    with pytest.raises(actline.ActlineError, match="motion, flow, pose, scene"):
+    with pytest.raises(actline.ActlineError, match="motion, flow, pose, posture, scene"):
         load_encoder("moton")
 
 

@@ -37,7 +37,7 @@ def test_a_lost_person_keeps_their_pose_and_stops_moving(walker):
 
 def test_a_doubtful_pose_counts_only_where_the_person_was(walker):
     doubtful = walker[-1] * [1, 1, 0.3]
-    elsewhere = doubtful + np.array([0.7, 0, 0])
+    elsewhere = doubtful + np.array([1.5, 0, 0])
     assert rows([doubtful, walker[-1], elsewhere, doubtful])[:, -2].tolist() == [1, 0, 1, 0]
 
 

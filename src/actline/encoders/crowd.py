@@ -17,7 +17,8 @@ from actline.video import Form, Frame
 
 _SIDE = 72
 _LEVEL = 14
-_LOOK_EVERY_S, _COUNT_EVERY_S = 0.26, 5
+# Counting people is dear, so it gets rarer as a video goes on.
+_LOOK_EVERY_S, _COUNT_EVERY_S = 0.26, (5, 60)
 # In shorter sides of the picture: the least that a person measures.
 _SMALLEST = 0.15
 
@@ -53,7 +54,7 @@ class Crowd:
             ):
                 self._look(frame)
             for frame in (row[form] for form in self._estimated[:1] if form in row):
-                if frame.time_s - self._counted_s > _COUNT_EVERY_S:
+                if frame.time_s - self._counted_s > np.clip(frame.time_s / 4, *_COUNT_EVERY_S):
                     self._counted_s = frame.time_s
                     self._people.append(sum(person.support >= SURE for person in look_around(frame.image, [], 1)))
 
