@@ -10,6 +10,7 @@ import pytest
 
 import actline
 from actline import ActlineError
+from actline.formats.poses import read_poses
 from actline.formats.poses.finding import pose_files
 
 QUICK = {"fps": 30, "epochs": 15, "levels": 3}
@@ -158,3 +159,10 @@ def test_an_animal_s_file_beside_a_video_keeps_all_its_points(make_video, tmp_pa
     table[:5].to_hdf(tmp_path / "poses" / "vDLC_net.h5", key="df_with_missing", format="table")
     with pytest.raises(ActlineError, match=r"poses for 5 frames, and .* has 20"):
         actline.extract(tmp_path, tmp_path / "short", encoder="pose")
+
+
+@pytest.mark.parametrize("number", ["1e99", "9" * 400])
+def test_a_place_beyond_all_numbers_is_refused(number, tmp_path):
+    (path := tmp_path / "a.json").write_text(f'[{{"image_id": "0.jpg", "keypoints": [{number}{", 1" * 50}]}}]')
+    with pytest.raises(actline.ActlineError, match="Export it again"):
+        read_poses(path)

@@ -19,6 +19,17 @@ _VERSION = 1
 # A smaller file is read as quickly as its copy in the cache.
 _WORTH_CACHING_BYTES = 200_000
 
+_SIGNS_OF_DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    OSError,
+    RecursionError,
+    UnpicklingError,
+)
+
 
 def read_poses(path: PathLike) -> Poses:
     """Reads a video's poses, whichever tool wrote them, with all their subjects and points."""
@@ -48,8 +59,9 @@ def _store(poses: Poses, path: Path) -> None:
 def _parse(path: Path) -> Poses:
     tool, read = _reader(path)
     try:
-        return read(path)
-    except (ValueError, LookupError, TypeError, AttributeError, OSError, RecursionError, UnpicklingError) as error:
+        with np.errstate(over="raise"):
+            return read(path)
+    except _SIGNS_OF_DAMAGE as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ActlineError(f"{path} is not {tool} ({fault}). Export it again.") from error
 
