@@ -119,3 +119,10 @@ def test_a_preview_shows_a_whole_take(run, write_bvh, tmp_path, source):
     assert len(list(VideoReader(tmp_path / "previews/walk.mp4"))) == pytest.approx(10 * seconds, abs=1)
     assert Image.open(tmp_path / "previews/walk.png").width == 8 * 320
     assert run(*command)[0] == 1
+
+
+def test_takes_that_differ_only_in_their_suffix_get_a_preview_each(run, write_bvh, tmp_path):
+    (tmp_path / "walk.BVH").write_text(write_bvh().read_text())
+    (tmp_path / "motions.csv").write_text("file\nwalk.bvh\nwalk.BVH\n")
+    assert run("synth", tmp_path / "motions.csv", "--out", tmp_path / "previews", "--preview")[0] == 0
+    assert sorted(path.name for path in tmp_path.glob("previews/*.png")) == ["walk-x.png", "walk.png"]

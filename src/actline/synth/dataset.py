@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,18 +24,19 @@ from actline.synth.film import Shot, film
 from actline.synth.home import Home
 from actline.synth.joints import read_joint_names
 from actline.synth.library import Span, read_spans, read_takes
-from actline.synth.life import Repertoire
+from actline.synth.life import Piece, Repertoire
 from actline.synth.preview import preview
-from actline.synth.script import clip, recording, seeded, takes_in_turn
+from actline.synth.script import clip, lived, seeded, staged, takes_in_turn
 from actline.synth.settings import SynthSettings
 
 _MANIFEST, _LABELS, _FORMAT = "synth.json", "labels.csv", 1
 # Raised when the same settings give other videos, so that a job is never finished by another renderer.
-_RENDERER = 2
+_RENDERER = 3
 # Starting the workers takes about as long as rendering this many seconds of video.
 _WORTH_WORKERS_S = 30
 
 _Spans = Mapping[str, Sequence[Span]]
+_Row = tuple[object, ...]
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,26 @@ class Synthesised:
 
 
 @dataclass(frozen=True)
-class _Video:
+class _Clip:
     name: str
-    shots: list[Shot] | Home
-    rows: list[tuple[object, ...]]
     rng: np.random.Generator
+    span: Span
+    number: int
+
+    def stage(self, settings: SynthSettings) -> tuple[list[Shot] | Home, list[_Row]]:
+        span = self.span
+        return clip(span, self.number, settings, self.rng), [(span.label, span.performer, span.take)]
+
+
+@dataclass(frozen=True)
+class _Recording:
+    name: str
+    rng: np.random.Generator
+    shots: list[list[Piece]]
+
+    def stage(self, settings: SynthSettings) -> tuple[list[Shot] | Home, list[_Row]]:
+        shots, timeline = staged(self.shots, settings, self.rng)
+        return shots, [(segment.start, segment.end, segment.label) for segment in timeline]
 
 
 @takes(SynthSettings)
@@ -76,31 +92,25 @@ def synthesise(motions: PathLike, out: PathLike, **settings: Unpack[SynthKeyword
         read_spans(Path(motions), read_joint_names(chosen.joints), chosen.encoding), key=lambda span: span.label
     ):
         spans[span.label].append(span)
-    stems = _stems(list(spans))
+    videos: Iterator[_Clip | _Recording]
     if chosen.recordings:
         names = [f"recording_{number:04}" for number in range(chosen.recordings)]
         header = ["video", "start", "end", "label"]
         videos = _recordings(names, spans, chosen)
     else:
-        names = [f"{stems[label]}_{number:04}" for label in spans for number in range(chosen.per_class)]
+        names = [f"{stem}_{number:04}" for stem in _stems(spans) for number in range(chosen.per_class)]
         header = ["video", "label", "performer", "take"]
         videos = _clips(names, spans, chosen)
     recipe = _recipe(spans, chosen)
     _claim(folder, recipe, names, overwrite=chosen.replacing.overwrite)
-    missing = {name for name in names if not all(path.exists() for path in _files(folder, name))}
-    rows: list[tuple[object, ...]] = []
-
-    def jobs() -> Iterator[_Video]:
-        for video in videos:
-            rows.extend((f"{video.name}.mp4", *row) for row in video.rows)
-            if video.name in missing:
-                yield video
-
+    missing = {name for name in names if not _is_finished(folder, name)}
+    has_labels = (folder / _LABELS).exists()
+    due = missing if has_labels else set(names)
     workers = chosen.workers or (None if len(missing) * chosen.duration_s > _WORTH_WORKERS_S else 1)
-    rendered = side_by_side(partial(_render, folder, chosen), jobs(), "processes", workers)
-    for _ in with_progress(rendered, "Rendering", len(missing)):
-        pass
-    if not (folder / _LABELS).exists():
+    jobs = (video for video in videos if video.name in due) if due else ()
+    rendered = side_by_side(partial(_render, folder, chosen), jobs, "processes", workers)
+    rows = [row for own in with_progress(rendered, "Rendering", len(due)) for row in own]
+    if not has_labels:
         table = table_bytes(header, rows, ".csv")
         _write_manifest(folder, recipe, names, labels=hashlib.sha256(table).hexdigest())
         write_bytes(folder / _LABELS, table)
@@ -111,7 +121,7 @@ def _previews(source: Path, folder: Path, settings: SynthSettings) -> Synthesise
     takes = read_takes(source, read_joint_names(settings.joints), settings.encoding)
     if not takes:
         raise ActlineError(f"{source} holds no take. Give a BVH file, a folder of them, or a table of motions.")
-    stems = _stems([str(Path(name).with_suffix("")) for name in takes]).values()
+    stems = _stems(str(Path(name).with_suffix("")) for name in takes)
     files = [(folder / f"{stem}.mp4", folder / f"{stem}.png") for stem in stems]
     for path in (path for pair in files for path in pair):
         refuse_existing(path, overwrite=settings.replacing.overwrite)
@@ -121,37 +131,42 @@ def _previews(source: Path, folder: Path, settings: SynthSettings) -> Synthesise
     return Synthesised(folder, len(takes), len(takes), labels)
 
 
-def _render(folder: Path, settings: SynthSettings, video: _Video) -> None:
-    film(video.shots, video.rng, *_files(folder, video.name), size=(settings.width, settings.height), fps=settings.fps)
+def _render(folder: Path, settings: SynthSettings, video: _Clip | _Recording) -> list[_Row]:
+    """Films a video unless that is done, and returns its rows of the table of labels."""
+    shots, rows = video.stage(settings)
+    if not _is_finished(folder, video.name):
+        film(shots, video.rng, *_files(folder, video.name), size=(settings.width, settings.height), fps=settings.fps)
+    return [(f"{video.name}.mp4", *row) for row in rows]
 
 
-def _clips(names: Sequence[str], spans: _Spans, settings: SynthSettings) -> Iterator[_Video]:
+def _clips(names: Sequence[str], spans: _Spans, settings: SynthSettings) -> Iterator[_Clip]:
     unused = iter(names)
     for label, of_label in spans.items():
         turns = takes_in_turn(of_label, seeded(settings.seed, label))
         for number in range(settings.per_class):
-            span = next(turns)
-            rng = seeded(settings.seed, label, number)
-            yield _Video(next(unused), clip(span, number, settings, rng), [(label, span.performer, span.take)], rng)
+            yield _Clip(next(unused), seeded(settings.seed, label, number), next(turns), number)
 
 
-def _recordings(names: Sequence[str], spans: _Spans, settings: SynthSettings) -> Iterator[_Video]:
+def _recordings(names: Sequence[str], spans: _Spans, settings: SynthSettings) -> Iterator[_Recording]:
     repertoire = Repertoire(spans)
     for name in names:
         rng = seeded(settings.seed, name)
-        shots, segments = recording(repertoire, settings, rng)
-        yield _Video(name, shots, [(s.start, s.end, s.label) for s in segments], rng)
+        yield _Recording(name, rng, lived(repertoire, settings, rng))
 
 
-def _stems(labels: Sequence[str]) -> dict[str, str]:
-    """Returns a name for each label's files that any file system takes and tells from the others."""
-    stems: dict[str, str] = {}
-    for label in labels:
-        stem = re.sub(r"\W+", "-", label.casefold()).strip("-")[:40] or "clip"
-        while stem in stems.values():
+def _stems(names: Iterable[str]) -> list[str]:
+    """Returns a stem for each name's files that any file system takes and tells from the others."""
+    stems: list[str] = []
+    for name in names:
+        stem = re.sub(r"\W+", "-", name.casefold()).strip("-")[:40] or "clip"
+        while stem in stems:
             stem += "-x"
-        stems[label] = stem
+        stems.append(stem)
     return stems
+
+
+def _is_finished(folder: Path, name: str) -> bool:
+    return all(path.exists() for path in _files(folder, name))
 
 
 def _files(folder: Path, name: str) -> tuple[Path, Path]:

@@ -25,21 +25,17 @@ _WEIGHTS[m.LIFT, 1] = 6
 
 def retime(motion: Array, rng: np.random.Generator, *, mirror: bool) -> Array:
     """Returns the motion at another tempo, and perhaps mirrored. Unlike `vary`, it keeps a body on what it rests on."""
-    tempo = np.exp(rng.uniform(-0.22, 0.22))
-    motion = m.sample(motion, np.arange(0, len(motion) - 0.5, tempo))
-    motion[:, m.STEP] *= tempo
-    motion[:, m.LIFT, 0] *= tempo
-    return m.mirrored(motion) if rng.random() < 0.5 and mirror else motion
+    return _perhaps_mirrored(_at_tempo(motion, _any_tempo(rng)), rng, mirror)
 
 
 def vary(motion: Array, rng: np.random.Generator, *, mirror: bool) -> Array:
     """Returns the motion as somebody else might do it: another tempo, stride, lean, swing of the arms and side."""
-    tempo = np.exp(rng.uniform(-0.22, 0.22))
+    tempo = _any_tempo(rng)
     at_face = _holds_a_hand_to_the_face(motion)
-    motion = m.sample(motion, np.arange(0, len(motion) - 0.5, tempo))
+    motion = _at_tempo(motion, tempo)
     stride = rng.uniform(0.7, 1.12)
-    motion[:, m.STEP] *= tempo * stride
-    motion[:, m.LIFT] *= [tempo, rng.uniform(0.7, 1.2) / tempo, 1]
+    motion[:, m.STEP] *= stride
+    motion[:, m.LIFT, 1] *= rng.uniform(0.7, 1.2) / tempo
     motion[:, m.LEGS] = _exaggerated(motion[:, m.LEGS], -m.UP, stride, limit=0.6)
     # Skeletons fitted to markers stand with their knees bent by up to 20 degrees more than people do.
     line = motion[:, m.THIGHS] + motion[:, m.SHINS]
@@ -61,6 +57,21 @@ def vary(motion: Array, rng: np.random.Generator, *, mirror: bool) -> Array:
         motion[:, m.UPPER_ARMS] = _exaggerated(motion[:, m.UPPER_ARMS], -m.UP, reach, limit=0.5)
         motion[:, m.FOREARMS] = _exaggerated(motion[:, m.FOREARMS], motion[:, m.UPPER_ARMS], bend, limit=0.5)
     motion[:, m.BONES] = m.unit(motion[:, m.BONES])
+    return _perhaps_mirrored(motion, rng, mirror)
+
+
+def _any_tempo(rng: np.random.Generator) -> float:
+    return float(np.exp(rng.uniform(-0.22, 0.22)))
+
+
+def _at_tempo(motion: Array, tempo: float) -> Array:
+    motion = m.sample(motion, np.arange(0, len(motion) - 0.5, tempo))
+    motion[:, m.STEP] *= tempo
+    motion[:, m.LIFT, 0] *= tempo
+    return motion
+
+
+def _perhaps_mirrored(motion: Array, rng: np.random.Generator, mirror: bool) -> Array:
     return m.mirrored(motion) if rng.random() < 0.5 and mirror else motion
 
 
@@ -123,9 +134,9 @@ def facing_like(motion: Array, frame: Array) -> Array:
 
 def turning(motion: Array, angle: float) -> Array:
     """Adds a turn to the left at the start. A larger one takes longer."""
-    ease = np.hanning(min(len(motion), round((0.5 + 0.3 * abs(angle)) * m.RATE)) + 2)[1:-1]
+    frames = min(len(motion), round((0.5 + 0.3 * abs(angle)) * m.RATE))
     motion = motion.copy()
-    motion[: len(ease), m.LIFT, 0] += ease / ease.sum() * angle * m.RATE
+    motion[:frames, m.LIFT, 0] += angle * m.eased(frames)
     return motion
 
 

@@ -99,6 +99,5 @@ def planted(motion: Array, grip: float = 1) -> Array:
 
 def pushed(motion: Array, direction: float, metres: float) -> Array:
     """Adds travel that eases in and out. `direction` is in radians to the left of ahead."""
-    ease = np.hanning(len(motion) + 2)[1:-1, None]
-    motion[:, m.STEP] += ease / ease.sum() * m.RATE * metres * np.array([np.sin(direction), 0, np.cos(direction)])
+    motion[:, m.STEP] += metres * np.outer(m.eased(len(motion)), [np.sin(direction), 0, np.cos(direction)])
     return motion

@@ -18,12 +18,12 @@ from actline.synth.procedural import idle
 _ACTION_S, _IDLE_S, _BLEND_S = (1.5, 4.0), (0.6, 2.0), (0.3, 0.6)
 # In a room, an action may also last this long.
 _LINGERING_S, _LINGERING_CHANCE = (4.0, 12.0), 0.15
-_IDLE_CHANCE, _HOLD_CHANCE, _FREEZE_CHANCE = 0.25, 0.9, 0.4
+_IDLE_CHANCE, _HOLD_CHANCE, _FREEZE_CHANCE, _TURN_CHANCE = 0.25, 0.9, 0.4, 0.5
 # A posture is held more often than it is changed, and a label that has had its turn waits for the others.
 _STEADY_WEIGHT, _REPEAT_WEIGHT = 3, 0.4
 # Of this many spans, the one that fits best follows a person who sits or lies.
 _TRIED = 10
-_WALKING_M_S, _ROOM_M, _OUTSIDE_M, _LEAVING_CHANCE, _ENTERING_CHANCE = 0.2, 1.5, 4.5, 0.12, 0.22
+_WALKING_M_S, _ROOM_M, _OUTSIDE_M, _LEAVING_CHANCE, _ENTERING_CHANCE = 0.12, 1.5, 4.5, 0.12, 0.22
 
 
 class Piece(NamedTuple):
@@ -155,19 +155,21 @@ class Life:
         return self._frames(_LINGERING_S if self._in_a_room and self._rng.random() < _LINGERING_CHANCE else _ACTION_S)
 
     def _steered(self, motion: Array) -> Array:
-        """Turns a walk towards somewhere, and ends it there. After a walk, people often turn on the spot."""
+        """Turns a walk towards somewhere, and ends it there, often with a turn."""
         speed = speed_of(motion)
         if speed < _WALKING_M_S or motion[:, m.TRUNK, 1].min() < 0.85:
-            has_walked = self.pieces and speed_of(self.pieces[-1].motion) > _WALKING_M_S
-            may_turn = has_walked and self.pieces[-1].end == STANDING and motion[: m.RATE // 2, m.TRUNK, 1].min() > 0.9
-            return turning(motion, self._rng.uniform(-3, 3)) if may_turn and self._rng.random() < 0.4 else motion
+            return motion
         place, heading = self._whereabouts()
         is_leaving = self._rng.random() < _LEAVING_CHANCE and np.linalg.norm(place) < 2 * _ROOM_M
         goal = self._anywhere(_OUTSIDE_M if is_leaving else _ROOM_M) - place
         motion = fit(motion, round(np.clip(np.linalg.norm(goal) / speed, 1.2, 5) * m.RATE), self._rng)
         own = m.travel(motion)[0][-1]
         angle = np.arctan2(goal[0], goal[2]) - np.arctan2(own[0], own[2]) - heading
-        return turning(motion, (angle + np.pi) % (2 * np.pi) - np.pi)
+        motion = turning(motion, (angle + np.pi) % (2 * np.pi) - np.pi)
+        if is_leaving or self._rng.random() > _TURN_CHANCE:
+            return motion
+        motion[-m.RATE :, m.STEP] *= np.linspace(1, 0.2, m.RATE)[:, None]
+        return turning(motion[::-1], self._rng.uniform(-3, 3))[::-1]
 
     def _frames(self, seconds: tuple[float, float]) -> int:
         return round(self._rng.uniform(*seconds) * m.RATE)

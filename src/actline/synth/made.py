@@ -8,70 +8,15 @@ from numpy.random import Generator
 
 from actline.formats.mocap.take import Array
 from actline.synth import motion as m, stances as s
+from actline.synth.falls import fall
 from actline.synth.keyframes import Key, animate, planted, pushed
-from actline.synth.stances import FLAT, pair, tilted
-
-_BED_M = 0.5, 0.68
-
-
-def fall(rng: Generator) -> Array:
-    """In any direction: from standing, from a stride, off a seat or out of bed; stiffly, or with the knees giving."""
-    way = rng.choice(["standing", "striding", "seat", "broken", "bed"], p=[0.28, 0.2, 0.17, 0.3, 0.05])
-    if way in ("broken", "bed"):
-        return _broken_fall(rng) if way == "broken" else _fall_out_of_bed(rng)
-    direction = rng.uniform(-np.pi, np.pi) if way == "standing" else rng.normal(0, 1.1)
-    first = {"standing": s.standing, "striding": s.striding, "seat": s.seated}[way](rng)
-    giving = rng.uniform(0.75, 1.05) if way == "seat" else rng.uniform(0.1, 1.1)
-    spin = rng.normal(0, 0.9)
-    reach = {"arm": pair(rng, 0.2, 1.6) * np.sign(np.cos(direction) + 0.8), "arms_out": pair(rng, 0.1, 0.9)}
-    backward = max(-np.cos(direction), 0)
-    hip, knee = giving * pair(rng, 1.2, 1.8), giving * pair(rng, 1.3, 2)
-    losing = Key(ahead=0.45 * giving, spin=0.2 * spin, hip=hip, knee=knee, **reach)
-    landing = replace(losing, ahead=0.3 * giving, spin=0.5 * spin, knee=knee * (1 - 0.5 * backward), slack=0.3)
-    keys = [first, tilted(losing, direction, rng.uniform(0.3, 0.55)), tilted(landing, direction, rng.uniform(0.9, 1.1))]
-    onto = rng.uniform(*_BED_M) if way == "standing" and rng.random() < 0.12 else 0
-    last = s.lying(rng, direction, spin, onto)
-    if backward > 0.6 and not onto and rng.random() < 0.3:
-        keys[2] = tilted(replace(last := s.sitting_flat(rng), slack=0.5), np.pi, 0.1)
-        keys.append(replace(last, nod=0.4))
-    else:
-        keys[2] = replace(keys[2], hips_m=onto)
-        keys.append(replace(last, hip=last.hip + rng.uniform(0, 1) * backward, knee=last.knee + rng.uniform(0, 0.8)))
-    down_s = np.exp(rng.uniform(np.log(0.55), np.log(1.7)))
-    durations = [*(down_s * np.array([0.55, 0.25, 0.2])), rng.uniform(0.1, 0.25)]
-    motion = planted(animate([*keys, last], durations, rng, life=1), grip=rng.uniform(0.4, 1))
-    return pushed(motion, 0 if way == "striding" else direction, rng.uniform(0, 0.4 if way == "standing" else 0.8))
-
-
-def _broken_fall(rng: Generator) -> Array:
-    """Caught on the hands, the knees or the seat, and rolled out. Unlike lying down, it never pauses."""
-    is_seated = rng.random() < 0.45
-    first = s.seated(rng) if is_seated else (s.standing, s.striding)[rng.integers(2)](rng)
-    sinking = tilted(
-        (s.squatting, s.kneeling, s.stooping)[rng.choice(3, p=[0.5, 0.25, 0.25])](rng), rng.normal(0, 2), 0.2
-    )
-    is_ahead = rng.random() < (0.75 if is_seated else 0.5)
-    direction = rng.normal(0 if is_ahead else np.pi, 0.8)
-    last = s.lying(rng, direction, rng.normal(0, 1.5 if is_ahead else 0.8))
-    caught = replace(s.on_all_fours(rng) if is_ahead else s.sitting_flat(rng), spin=0.25 * last.spin)
-    durations = rng.uniform(1.1, 2) * np.array([0.4, 0.28, 0.32])
-    motion = planted(animate([first, sinking, tilted(caught, direction, 0.2), last], durations, rng, life=1))
-    return pushed(motion, 0 if is_seated else direction, rng.uniform(0.1, 0.7))
-
-
-def _fall_out_of_bed(rng: Generator) -> Array:
-    side = rng.choice([-1, 1])
-    height = rng.uniform(*_BED_M)
-    spins = side * np.cumsum(rng.uniform([0, 0.6, 0.3], [1, 1.4, 1.4]))
-    keys = [s.lying(rng, np.pi, spin, hips_m) for spin, hips_m in zip(spins, (height, height - 0.05, 0), strict=True)]
-    durations = rng.uniform([0.3, 0.3, 0.1], [0.7, 0.6, 0.25])
-    return pushed(animate([*keys, keys[-1]], durations, rng, life=1), side * FLAT, 0.9)
+from actline.synth.stances import BED_M, pair, tilted
 
 
 def lie_down(rng: Generator) -> Array:
     """On purpose: onto a bed or a sofa from its edge or over it, onto the floor in stages, or from sitting there."""
     way = rng.choice(["edge", "over", "floor", "flat"], p=[0.4, 0.1, 0.35, 0.15])
-    height = rng.uniform(*_BED_M)
+    height = rng.uniform(*BED_M)
     side = rng.choice([-1, 1])
     if way == "edge":
         direction = side * (np.pi if rng.random() < 0.2 else rng.uniform(1.4, 2.1))
@@ -121,19 +66,20 @@ def bend(rng: Generator) -> Array:
 
 
 def walk(rng: Generator) -> Array:
-    """As people walk indoors: from a shuffle to a brisk pace, at times stooped or with the hands busy."""
-    swing, cycle_s = rng.uniform(0.12, 0.34), rng.uniform(1, 1.5)
+    """As people walk indoors: from a shuffle to a brisk pace, unevenly, at times stooped or with the hands busy."""
+    swing, cycle_s = rng.uniform(0.09, 0.34), rng.uniform(1, 1.7)
+    strides = swing * np.interp(np.arange(25), np.linspace(0, 24, 5), rng.uniform(0.55, 1.15, 5))
     lean = rng.uniform(0, 0.1) + rng.exponential(0.06)
     upper = s.busy(Key(ahead=lean), rng) if rng.random() < 0.4 else Key(ahead=lean, nod=rng.normal(0.15, 0.15))
-    arms, lift, sway = rng.uniform(0, 1) * swing, rng.uniform(0.3, 0.55) + swing, rng.uniform(0.01, 0.05)
+    arms, lift, sway = rng.uniform(0, 1) * swing, rng.uniform(0.15, 0.55) + swing, rng.uniform(0.01, 0.05)
     keys = []
-    for phase in np.arange(25) * np.pi / 3:
+    for phase, stride in zip(np.arange(len(strides)) * np.pi / 3, strides, strict=True):
         ahead, swinging = (wave(phase) * np.array([1, -1]) for wave in (np.sin, np.cos))
         knee = 0.1 + lift * np.maximum(swinging, 0)
-        legs = replace(upper, hip=lean + swing * ahead + 0.4 * knee, knee=knee, left=-sway * swinging[0])
+        legs = replace(upper, hip=lean + stride * ahead + 0.4 * knee, knee=knee, left=-sway * swinging[0])
         keys.append(replace(legs, arm=upper.arm - arms * ahead))
     motion = animate(keys, np.full(len(keys) - 1, cycle_s / 6), rng, life=0.3)
-    motion[:, m.STEP, 2] = 4 * swing * m.LEG_M / cycle_s
+    motion[:, m.STEP, 2] = 4 * m.sample(strides, np.linspace(0, len(strides), len(motion))) * m.LEG_M / cycle_s
     return motion
 
 
@@ -147,7 +93,7 @@ def stand(rng: Generator) -> Array:
 def sit(rng: Generator) -> Array:
     """On a seat, a bed or the floor, at times leaning far over."""
     way = rng.choice(["seat", "floor", "bed"], p=[0.75, 0.13, 0.12])
-    first = s.seated(rng) if way == "seat" else s.sitting_flat(rng, rng.uniform(*_BED_M) * (way == "bed"))
+    first = s.seated(rng) if way == "seat" else s.sitting_flat(rng, rng.uniform(*BED_M) * (way == "bed"))
     keys = [s.busy(first, rng) if rng.random() < 0.6 else first for _ in range(4)]
     if way == "seat" and rng.random() < 0.25:
         over = rng.uniform(0.5, 1.25) - first.ahead
@@ -157,7 +103,7 @@ def sit(rng: Generator) -> Array:
 
 def lie(rng: Generator) -> Array:
     """On the floor or a bed: still, moving the limbs, or turning over."""
-    height = rng.uniform(*_BED_M) * (rng.random() < 0.45)
+    height = rng.uniform(*BED_M) * (rng.random() < 0.45)
     spin = rng.normal(0, 1.6)
     first = s.lying(rng, np.pi, spin, height)
     if rng.random() < 0.35:

@@ -59,6 +59,12 @@ def smooth(values: Array, seconds: float, rate: float = RATE) -> Array:
     return gaussian_filter1d(values, seconds * rate, axis=0, mode="nearest")
 
 
+def eased(frames: int) -> Array:
+    """Returns speeds, a second, that rise and fall over so many frames and cover a distance of 1."""
+    speeds = np.hanning(frames + 2)[1:-1]
+    return speeds / speeds.sum() * RATE
+
+
 def sample(values: Array, frames: Array) -> Array:
     """Interpolates at fractional frame numbers, holding the ends."""
     frames = np.clip(frames, 0, len(values) - 1)

@@ -63,7 +63,12 @@ def clip(span: Span, number: int, settings: SynthSettings, rng: np.random.Genera
 def recording(
     repertoire: Repertoire, settings: SynthSettings, rng: np.random.Generator
 ) -> tuple[list[Shot] | Home, Timeline]:
-    """Returns what a recording shows, and its timeline. A home has one camera; elsewhere there are cuts."""
+    """Returns what a recording shows, and its timeline."""
+    return staged(lived(repertoire, settings, rng), settings, rng)
+
+
+def lived(repertoire: Repertoire, settings: SynthSettings, rng: np.random.Generator) -> list[list[Piece]]:
+    """Chooses the actions of each shot of a recording. A home has one camera; elsewhere there are cuts."""
     life = Life(repertoire, rng, mirror=settings.mirror, in_a_room=settings.home)
     total = round(settings.duration_s * m.RATE)
     shots: list[list[Piece]] = []
@@ -73,7 +78,14 @@ def recording(
             before += len(life)
             shots.append(life.cut())
         life.go_on()
-    shots.append(life.cut())
+    return [*shots, life.cut()]
+
+
+def staged(
+    shots: Sequence[Sequence[Piece]], settings: SynthSettings, rng: np.random.Generator
+) -> tuple[list[Shot] | Home, Timeline]:
+    """Puts the actions before a camera. Time in which it cannot see the person has no label."""
+    total = round(settings.duration_s * m.RATE)
     pieces = [piece for shot in shots for piece in shot]
     edges = np.cumsum([0, *(len(piece.motion) for piece in pieces)]).tolist()
     spans = zip(edges, edges[1:], pieces, strict=False)
@@ -82,7 +94,7 @@ def recording(
     )
     motions = [joined(shot, rng) for shot in shots]
     if not settings.home:
-        motions[-1] = motions[-1][: total - before]
+        motions[-1] = motions[-1][: total - sum(map(len, motions[:-1]))]
         return [Shot(motion, Viewpoint.random(rng, rng.uniform(0, 2 * np.pi))) for motion in motions], timeline
     home = _at_home(motions[0], [0, *(edge - 1 for edge in edges[1:])], settings, rng, total)
     starts, ends = runs(home.in_view)

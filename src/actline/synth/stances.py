@@ -9,6 +9,7 @@ from actline.formats.mocap.take import Array
 from actline.synth.keyframes import Key
 
 FLAT = np.pi / 2
+BED_M = 0.5, 0.68
 
 
 def pair(rng: Generator, low: float, high: float, apart: float = 0.25) -> Array:
