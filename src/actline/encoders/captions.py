@@ -13,9 +13,10 @@ from safetensors import safe_open
 from actline.core.cache import cached
 from actline.core.errors import Hopeless, require
 from actline.core.grid import Floats, Pixels
+from actline.core.workers import side_by_side
 from actline.encoders.preprocessing import own_processor
 from actline.encoders.pretrained import download
-from actline.training.device import Runtime
+from actline.training.device import Runtime, threads
 
 _FILES = ["*config.json", "model.safetensors", "tokenizer.json"]
 
@@ -38,8 +39,15 @@ class CaptionModel:
         with safe_open(self._folder / "model.safetensors", "pt") as weights:
             return float(weights.get_tensor("logit_scale").exp())
 
-    @torch.inference_mode()
     def of_pictures(self, pictures: Sequence[Pixels]) -> Floats:
+        """On a CPU each core takes whole pictures, since threads that share one wait for the slowest of them."""
+        if self._runtime.device.type != "cpu":
+            return self._see(pictures)
+        with threads(1):
+            return np.concatenate(list(side_by_side(self._see, [[picture] for picture in pictures], "threads")))
+
+    @torch.inference_mode()
+    def _see(self, pictures: Sequence[Pixels]) -> Floats:
         inputs = self._preprocessing.inputs(list(map(self._preprocessing.fit, pictures)), self._runtime.device)
         vectors = self._vision(pixel_values=inputs["pixel_values"].to(self._runtime.dtype)).pooler_output
         return F.normalize(vectors.float()).cpu().numpy()

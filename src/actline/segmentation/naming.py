@@ -13,7 +13,7 @@ from actline.core.progress import progress
 from actline.core.timeline import MODEL_SOURCE, Segment, Timeline
 from actline.encoders.captions import CaptionModel
 from actline.segmentation.decoding import Viterbi, boundaries
-from actline.video import VideoReader, probe
+from actline.video import Form, VideoReader, frame_edges, prefetch, probe
 
 # These tell the actions apart. The plainer ones show, with them, whether any of the actions fits.
 _IN_A_HOME = ["a person is {} in a room.", "a video of someone {} at home."]
@@ -67,7 +67,7 @@ class Namer:
         """Returns what `_fits` does for every row. A row that was not looked at lies between its neighbours."""
         seen: dict[int, Floats] = {}
         with progress(f"Looking at {video.name}", duration) as advance:
-            for pictures in self._blocks(video):
+            for pictures in prefetch(self._blocks(video), 2):
                 first, last = min(pictures), max(pictures)
                 wanted = [row for row in (*range(first, last, _ROWS_A_LOOK), last) if row not in seen]
                 while wanted:
@@ -83,11 +83,12 @@ class Namer:
     def _blocks(self, video: Path) -> Iterator[dict[int, Pixels]]:
         """Yields pictures by row. Each block begins with the last one of the block before."""
         block = {}
-        for row, frame in enumerate(VideoReader(video, rate=_ROWS_A_SECOND, short_side=self._model.short_side)):
-            block[row] = frame.image
+        form = Form(self._model.short_side, rough=True)
+        for row, frames in enumerate(VideoReader(video, rate=_ROWS_A_SECOND).in_forms([form], frame_edges(video))):
+            block[row] = frames[form].image
             if len(block) > _ROWS_A_LOOK * _LOOKS_AT_ONCE:
                 yield block
-                block = {row: frame.image}
+                block = {row: block[row]}
         yield block
 
     def _fits(self, pictures: Sequence[Pixels]) -> Floats:
