@@ -123,3 +123,10 @@ def test_a_model_from_nothing_goes_on_until_a_new_action_appears(videos, reviewi
         assert has_gone_on(2)
         page.change("b", "upright", label="hop")
         assert not has_gone_on(3)
+
+
+def test_the_ready_made_model_keeps_its_names_whatever_the_labels_call_them(videos, reviewing, tmp_path, monkeypatch):
+    monkeypatch.setattr("actline.segmentation.training.in_their_words", lambda *_: {"falling": "upright"})
+    with reviewing(videos, model="daily-living", epochs=1) as page:
+        assert page.trained()["state"] == "done"
+    assert {"falling", "upright"} <= set(actline.load(tmp_path / "videos-review/models/retrained-1").labels)

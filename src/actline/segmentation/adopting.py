@@ -25,7 +25,7 @@ def in_their_words(labels: Sequence[str], predicted: Sequence[Timeline], truths:
     totals: Counter[str] = Counter()
     others: dict[str, Counter[str]] = defaultdict(Counter)
     for guess, truth in zip(predicted, truths, strict=True):
-        for ours, theirs in zip(guess.to_frames(_RATE), truth.flattened().to_frames(_RATE), strict=False):
+        for ours, theirs in zip(guess.to_frames(_RATE), truth.to_frames(_RATE), strict=False):
             if theirs != UNLABELLED:
                 totals[theirs] += 1
                 if ours in unused and spelling_key(theirs) not in known:

@@ -107,7 +107,8 @@ class _Lesson:
         individuals = self.follows_people or any(len(own.individuals) > 1 for own in dataset.recordings.values())
         if parent:
             renamed = read_renamings(options.rename)
-            if not renamed and options.from_ and options.from_.parent == READY and not individuals:
+            is_ready_made = options.from_ is not None and options.from_.parent == READY
+            if is_ready_made and "rename" not in options.given() and not individuals:
                 renamed = self._adopted(parent)
             self._old, self.truths = as_the_labels_have_them(parent.heads, self.truths, renamed)
             self.heads = extended(self._old, self.truths, dataset.fps, individuals=individuals)
