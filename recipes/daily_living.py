@@ -10,40 +10,47 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from estimating import as_estimated
+from labelling import first_frame, kept_while_hidden, with_absence, without_easing
 
 import actline
 from actline.core.workers import side_by_side
 from actline.encoders.posture import Describer, PostureEncoder
 from actline.formats.arrays import write_facts
-from actline.pose.following import WARY_TRACKER, video_joints
+from actline.pose.following import LIGHT_TRACKER, video_joints
 from actline.synth.film import film
 from actline.synth.library import read_spans
 from actline.synth.life import Repertoire
+from actline.synth.postures import speed_of
 from actline.synth.script import recording, seeded
 from actline.synth.settings import SynthSettings
 from actline.training.card import READY
 
 # Recordings whose poses the estimator finds in the pictures; and further ones, whose exact poses are spoiled instead.
-FILMED, SPOILED = 400, 2400
+FILMED, SPOILED = 600, 4800
+REFRAMINGS = 3
+# Somebody who stands and talks may also stroll about.
+STILL_M_S = 0.07
 SECONDS, RATE = 16, PostureEncoder.rate
-ABSENCE_CHANCE, ABSENCE_S = 0.35, (6, 30)
 SIZES = (400, 300), (400, 300), (480, 270), (480, 270), (480, 270), (270, 480)
 TRAINING = {
     "model": "live",
     "foresight": 9,
     "stride": 2,
-    "levels": 4,
+    "levels": 5,
+    "width": 112,
     "excerpt": 80,
     "batch_size": 16,
-    "epochs": 20,
+    "epochs": 16,
     "stretch": 0.1,
     "cuts": 0,
     "blend": 0,
-    "drift": 0.1,
-    "feature_dropout": 0.1,
-    "dropout": 0.2,
+    "drift": 0.2,
+    "feature_dropout": 0.2,
+    "dropout": 0.3,
+    "omega": 0.05,
     "held_out": 0.1,
 }
 CAPTURED = {
@@ -86,7 +93,7 @@ def write_motions(takes, table):
 
 
 def read_repertoire(table):
-    spans = read_spans(table, {})
+    spans = [span for span in read_spans(table, {}) if span.label != "standing" or speed_of(span.motion) < STILL_M_S]
     return Repertoire({label: [span for span in spans if span.label == label] for label in CAPTURED})
 
 
@@ -101,30 +108,31 @@ def make(repertoire, scratch, names):
             home, timeline = recording(repertoire, settings, rng)
             if name.startswith("filmed"):
                 film(home, rng, video := scratch / "videos" / f"{name}.mp4", None, size=size, fps=RATE)
-                np.save(poses, video_joints(video, RATE, tracker=WARY_TRACKER))
+                np.save(poses, video_joints(video, RATE, tracker=LIGHT_TRACKER))
             else:
                 np.save(poses, as_estimated(home, size, RATE, rng))
             actline.write_annotations(actline.Timeline(timeline, name, SECONDS), staged)
         joints, extent = np.load(poses), np.array(size) / min(size)
         labels = actline.read_annotations(staged)[0].to_frames(RATE, len(joints))
-        describe(*with_absence(joints, labels, seeded(1, name)), extent, scratch, name)
-        if name.startswith("filmed"):  # these are dear, so each also serves as its mirror image
-            joints[..., 0] = extent[0] - joints[..., 0]
-            describe(joints, labels, extent, scratch, f"{name}-mirrored")
+        labels = without_easing(kept_while_hidden(labels), RATE)
+        describe(joints, labels, extent, scratch, name)
+        # Filming is dear and falls are rare, so those recordings serve again.
+        for number in range(REFRAMINGS * name.startswith("filmed") + ("falling" in labels)):
+            describe(reframed(joints, extent, seeded(2, name, number)), labels, extent, scratch, f"{name}-{number}")
 
 
-def with_absence(joints, labels, rng):
-    """At times loses the person for long. One who lay or sat is still there, and one who walked has gone."""
-    frame = int(rng.integers(len(labels))) * (rng.random() < 0.7)
-    has_gone = set(labels[max(frame - RATE, 0) : frame + 1]) <= {"walking", "background"}
-    stays = frame > RATE and set(labels[frame - RATE : frame + 1]) in ({"lying"}, {"sitting"})
-    if not (has_gone or stays) or rng.random() > ABSENCE_CHANCE * (0.3 if stays else 1):
-        return joints, labels
-    places = np.full(round(rng.uniform(*ABSENCE_S) * RATE), frame)
-    return np.insert(joints, places, 0, 0), np.insert(labels, places, labels[frame] if stays else "background")
+def reframed(joints, extent, rng):
+    """Returns the joints as a camera would see them that is turned and zoomed a little, and perhaps mirrored."""
+    turn = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 4), rng.uniform(0.85, 1.3))[:, :2]
+    turn *= rng.uniform(0.92, 1.08, 2) * [rng.choice([-1, 1]), 1]
+    points = (joints[..., :2] - extent / 2) @ turn.T + extent / 2 + rng.normal(0, 0.05, 2)
+    return np.dstack([points, joints[..., 2]]).astype(np.float32)
 
 
 def describe(joints, labels, extent, scratch, name):
+    rng = seeded(1, name)
+    first = first_frame(labels, rng)
+    joints, labels = with_absence(joints[first:], labels[first:], RATE, rng)
     describer = Describer(RATE)
     np.save(path := scratch / "features" / f"{name}.npy", [describer.describe(frame, extent) for frame in joints])
     write_facts(path, {"encoder": PostureEncoder().identity, "rate": RATE})

@@ -31,7 +31,8 @@ def as_estimated(home, size, rate, rng):
     height = 1.7 * focal / np.maximum(depths, 0.8)
     # A body is harder the more it is hidden, the less it is upright, and the more it is bunched up.
     bunched = np.clip(1.2 - 2 * np.ptp(points, axis=1).max(1) / height[:, 0, 0], 0, 1)
-    trouble = 1.5 * (seen < 1).mean(1) + 0.7 * (home.pose.axes[:, 0, 1, 1] < 0.5) + bunched
+    is_down = home.pose.axes[:, 0, 1, 1] < 0.5
+    trouble = 1.5 * (seen < 1).mean(1) + 0.7 * is_down + bunched
     trouble = smooth(trouble, 0.15, rate) + rng.normal(-0.1, 0.3)
 
     usual = _upright_guess(points)
@@ -54,8 +55,14 @@ def as_estimated(home, size, rate, rng):
     for start, end in _stretches(is_wrong):
         centre = points[start:end, TRUNK].mean(1, keepdims=True)
         joints[start:end, :, :2] = centre + _phantom(end - start, height[start, 0, 0], 1.2, rng)
+    # A body that is down, most of all one seen from its end, may pass for a crouching one for as long as it lies.
+    is_righted = is_down & (bunched + rng.normal(0, 0.4) + 0.12 * wander(1) > 0.7)
+    for start, end in _stretches(is_righted):
+        centre = points[start:end, TRUNK + HIPS].mean(1, keepdims=True)
+        joints[start:end, :, :2] = centre + _phantom(end - start, height[start, 0, 0], 0.5, rng)
     support = rng.normal(0.58, 0.05) - 0.13 * trouble + 0.05 * wander(0.4)
     support = np.where(is_wrong | is_muddled, np.minimum(support, 0.33 + 0.05 * wander(0.3)), support)
+    support = np.where(is_righted, rng.uniform(0.25, 0.45) + 0.04 * wander(0.3), support)
     joints[..., 2] *= weight_of(np.maximum(support, 0.2))[:, None]
     joints[is_lost] = 0
     if rng.random() < 0.45:  # something in the room passes for a person

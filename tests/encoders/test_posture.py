@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from actline.encoders.posture import Describer
+from actline.encoders.registry import load_encoder
 from actline.pose.body import nobody
 
 EXTENT = np.array([4 / 3, 1])
@@ -45,3 +46,7 @@ def test_a_doubtful_pose_counts_only_where_the_person_was(walker):
 def test_a_few_joints_give_ordinary_numbers(walker, kept):
     walker[:, ~np.isin(range(17), kept)] = 0
     assert np.abs(rows(walker)).max() < 4
+
+
+def test_each_version_keeps_the_size_of_its_pictures():
+    assert [load_encoder(name).short_side for name in ("posture@1", "posture@2", "posture")] == [720, 480, 480]

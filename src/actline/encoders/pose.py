@@ -12,8 +12,8 @@ from actline.encoders.base import Encoder, Encoding, FeatureRow
 from actline.formats.poses import read_poses
 from actline.formats.poses.finding import find_poses
 from actline.pose import body
-from actline.pose.following import FIRST_TRACKER, Follower, pose_source
-from actline.pose.tracker import LOOKAHEAD, SHORT_SIDE
+from actline.pose.following import FIRST_TRACKER, Follower, pose_source, short_side_for
+from actline.pose.tracker import LOOKAHEAD
 from actline.video import Frame
 
 # In body heights a second. Anything faster is a cut, or the estimator's mistake.
@@ -25,12 +25,12 @@ class PoseEncoder(Encoder):
 
     name = "pose"
     rate = 12
-    short_side = SHORT_SIDE
     lookahead = LOOKAHEAD
     estimates_poses = True
 
     def __init__(self, tracker: int) -> None:
         self._tracker = tracker
+        self.short_side = short_side_for(tracker)
         self.identity = f"pose@1.{tracker}"
 
     def start(self, rate: float, video: Path | None = None) -> Encoding:

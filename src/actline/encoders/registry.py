@@ -25,7 +25,7 @@ _BUILT_IN: dict[str, dict[str, Callable[[Path | None, str], Encoder]]] = {
     "motion": {"1": lambda *_: MotionEncoder("motion")},
     "flow": {"1": lambda *_: MotionEncoder("flow")},
     "pose": {"1.2": lambda *_: PoseEncoder(FIRST_TRACKER), "1.4": lambda *_: PoseEncoder(QUICK_TRACKER)},
-    "posture": {"1": lambda *_: PostureEncoder()},
+    "posture": {"1": lambda *_: PostureEncoder(1), "2": lambda *_: PostureEncoder(2)},
     **{name: {version: partial(AppearanceEncoder, name, version) for version in LOOKS[name]} for name in LOOKS},
 }
 _OF_SKELETONS = {"pose", *SKELETON_VIEWS.split("+")}

@@ -23,9 +23,10 @@ log = logging.getLogger(__name__)
 
 # A model names the version that it was trained with, so each released one stays here. From 3 on, a pose file's main
 # subject is followed, and not the largest in each frame. 4 skips frames, which suits a segmenter but not a recogniser.
-# 5 also weighs confidence by support.
-TRACKERS = {number: partial(PoseTracker, skips=number >= 4, weighs=number == 5) for number in (2, 3, 4, 5)}
-FIRST_TRACKER, NEWEST_TRACKER, QUICK_TRACKER, WARY_TRACKER = 2, 3, 4, 5
+# 5 also weighs confidence by support, and 6 does so in smaller pictures.
+TRACKERS = {number: partial(PoseTracker, skips=number >= 4, weighs=number >= 5) for number in range(2, 7)}
+FIRST_TRACKER, NEWEST_TRACKER, QUICK_TRACKER, WARY_TRACKER, LIGHT_TRACKER = TRACKERS
+_LIGHT_SIDE = 480
 
 
 class Follower:
@@ -38,7 +39,7 @@ class Follower:
         tracker: The estimator's version.
 
     Attributes:
-        estimates: Whether it looks at the pictures, which must then be RGB of `SHORT_SIDE`.
+        estimates: Whether it looks at the pictures, which must then be RGB of the size that `short_side_for` gives.
     """
 
     def __init__(self, video: Path | None, rate: float | None, file: Path | None, tracker: int) -> None:
@@ -70,12 +71,16 @@ class Follower:
         return joints
 
 
+def short_side_for(tracker: int) -> int:
+    return _LIGHT_SIDE if tracker == LIGHT_TRACKER else SHORT_SIDE
+
+
 def video_joints(
     video: Path, rate: float | None = None, file: Path | None = None, tracker: int = NEWEST_TRACKER
 ) -> Floats:
     """Returns `(rows, joints, 3)`: the joints of each row of a time grid, or of each frame."""
     follower = Follower(video, rate, file, tracker)
-    reader = VideoReader(video, rate=rate, short_side=SHORT_SIDE if follower.estimates else 2)
+    reader = VideoReader(video, rate=rate, short_side=short_side_for(tracker) if follower.estimates else 2)
     return np.stack([*(joints for frame in reader for joints in follower.push(frame)), *follower.finish()])
 
 
