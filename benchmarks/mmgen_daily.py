@@ -1,36 +1,65 @@
 """Scores each modality with and without generated domains: trained on rendered homes, tested on real ones.
 
-python benchmarks/mmgen_daily.py MOCAP_DAILY SETS SCRATCH [SEED...]
+python benchmarks/mmgen_daily.py MOTIONS SETS SCRATCH
 
-The test clips are cut from `falls` and `room`, and are at most two seconds long.
+MOTIONS is the table that `recipes/daily_living.py` writes. The real clips are cut from `falls` and `room`, and are at
+most two seconds long. Run again, it keeps what is finished.
 """
 
-import csv
+import itertools
+import json
+import shutil
 import sys
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 
+import pandas
+
 import actline
+from actline.core.workers import side_by_side
+from actline.data.clips import ClipOptions, open_clips
+from actline.recognition.plan import Plan
+from actline.recognition.settings import ClipSettings
+from actline.recognition.training import save_domain_classifier, train_recogniser
+from actline.training.options import RunOptions
 from actline.video import VideoReader, write_video
 
 FPS, CLIP_S, SHORTEST_S, MOST_OF_A_CLASS = 12, 2, 0.9, 40
-CAPTURED = {"walk": "upright", "standing": "upright", "sitting": "upright", "pick_up": "upright"}
-CAPTURED |= {"sit_down": "upright", "fall": "falling", "lying": "lying", "lie_down": "getting_down"}
-MADE = {"sit": "upright", "bend": "upright", "fall": "falling", "lie": "lying", "lie-down": "getting_down"}
+RENDERED = dict.fromkeys(["walking", "standing", "sitting", "bending", "sitting down"], "upright")
+RENDERED |= {"falling": "falling", "lying": "lying", "lying down": "getting_down"}
 REAL = {"not_lying": "upright", "walk": "upright", "sit": "upright", "sleeping": "lying", "fallen": "lying"}
 REAL |= {"lie_down": "getting_down"} | {label: label for label in ("falling", "lying", "getting_down")}
+TESTS = ["exact", "estimated", "falls-A", "falls-B", "room"]
+MODALITIES, SEEDS = ["H", "L", "OF", "RGB"], range(3)
+PLAIN = {"augmentation": "paper"}
+QUICKER = {"joint_learning_rate": 1e-3}
+BOLD = QUICKER | {"distance_weight": 10, "cycle_weight": 3}
+UNHEEDED = QUICKER | {"source_share": 1, "generator_warm_up": 0, "generator_width": 1}
+# The model that each goes on from, if it has a last stage; and its settings.
+VARIANTS = {
+    "source": (None, {}),
+    "generated": ("source", {}),
+    "bold": ("source", BOLD),
+    "plain": (None, PLAIN),
+    "plain-generated": ("plain", PLAIN),
+    "plain-control": ("plain", PLAIN | UNHEEDED),
+    "plain-bold": ("plain", PLAIN | BOLD),
+}
 
 
-def render(takes, scratch):
-    with (takes / "labels.csv").open() as source, (scratch / "motions.csv").open("w", newline="") as target:
-        rows = csv.DictReader(source)
-        writer = csv.DictWriter(target, rows.fieldnames)
-        writer.writeheader()
-        for row in (row for row in rows if row["label"] in CAPTURED and row["file"].startswith("cmu/")):
-            writer.writerow(row | {"file": (takes / row["file"]).resolve(), "label": CAPTURED[row["label"]]})
-        for name, label in MADE.items():  # as several performers, so that they count for as much as the takes
-            writer.writerows({"file": f"actline:{name}", "label": label, "performer": f"{name}{n}"} for n in range(3))
+def render(motions, scratch):
+    """Renders clips to train on, and others to test on: with their exact poses, and without, so these are estimated."""
+    table = pandas.read_csv(motions)
+    table = table.assign(label=table.label.map(RENDERED)).dropna(subset="label")
+    made = table[table.file.str.startswith("actline:")]  # as several performers, to count for as much as the takes
+    table = pandas.concat([table.drop(made.index), *(made.assign(performer=made.file + str(n)) for n in range(3))])
+    table.to_csv(scratch / "motions.csv", index=False)
+    actline.synthesise(scratch / "motions.csv", scratch / "exact", home=True, per_class=25, fps=FPS, seed=1)
+    shutil.copytree(
+        scratch / "exact", scratch / "estimated", ignore=shutil.ignore_patterns("poses"), dirs_exist_ok=True
+    )
     actline.synthesise(scratch / "motions.csv", scratch / "clips", home=True, per_class=150, fps=FPS)
 
 
@@ -50,21 +79,50 @@ def cut(source, truths, folder):
             write_video(folder / label / f"{number}.mp4", kept, FPS)
 
 
+def prepare(motions, sets, scratch):
+    falls = actline.read_annotations(sets / "falls" / "labels.csv")
+    for half in "AB":
+        cut(sets / "falls", [truth for truth in falls if truth.groups["half"] == half], scratch / f"falls-{half}")
+    cut(sets / "room", actline.read_annotations(sets / "room" / "labels.csv"), scratch / "room")
+    render(motions, scratch)
+
+
+def scores_of(scratch, modality, seed, variant):
+    """Trains a model, unless that is done, and returns its balanced accuracy on each test set."""
+    start, settings = VARIANTS[variant]
+    folder = scratch / f"seed-{seed}" / modality / variant
+    if not (record := folder / "scores.json").exists():
+        chosen = ClipSettings.of({"modalities": modality, "seed": seed, "generation": bool(start), **settings})
+        plan = Plan.of(scratch / "clips", ClipOptions.of({}), chosen)
+        first = domains = None
+        if start:
+            first, domains = folder.with_name(start), folder.with_name(f"domains-{chosen.domain_width}")
+            save_domain_classifier(plan, domains, {})
+        model = train_recogniser(plan, folder, RunOptions(resume=True), first, domains)
+        tests = {test: list(open_clips(scratch / test, ClipOptions.of({})).recordings.values()) for test in TESTS}
+        scores = {test: model.evaluate(clips).summary()["balanced_accuracy"] for test, clips in tests.items()}
+        record.write_text(json.dumps(scores))
+    return json.loads(record.read_text())
+
+
+def all_variants(scratch, job):
+    return {variant: scores_of(scratch, *job, variant) for variant in VARIANTS}
+
+
+def describe(runs, variant, test):
+    """Gives a first stage's mean score, or what a last stage adds to it; and the standard error over the runs."""
+    start = VARIANTS[variant][0]
+    values = [run[variant][test] - (run[start][test] if start else 0) for run in runs]
+    return f"{fmean(values):{'+' if start else ''}.1f} ± {stdev(values) / len(values) ** 0.5:.1f}"
+
+
 if __name__ == "__main__":
-    takes, sets, scratch = map(Path, sys.argv[1:4])
-    tests = [scratch / name for name in ("falls-A", "falls-B", "room")]
+    motions, sets, scratch = map(Path, sys.argv[1:4])
     if not (scratch / "clips" / "labels.csv").exists():
-        falls = actline.read_annotations(sets / "falls" / "labels.csv")
-        for half, folder in zip("AB", tests, strict=False):
-            cut(sets / "falls", [truth for truth in falls if truth.groups["half"] == half], folder)
-        cut(sets / "room", actline.read_annotations(sets / "room" / "labels.csv"), tests[2])
-        render(takes, scratch)
-    scores = defaultdict(lambda: ([], []))
-    for seed in map(int, sys.argv[4:] or range(3)):
-        settings = {"sets": ["H", "L", "OF", "RGB"], "test": tests, "seed": seed}
-        for row in actline.sweep_clips(scratch / "clips", scratch / f"sweep-{seed}", **settings):
-            scores[row.modalities, Path(row.test).name][row.generation].append(row.balanced_accuracy)
-    for (modality, test), (plain, generated) in scores.items():
-        gains = [after - before for before, after in zip(plain, generated, strict=True)]
-        spread = stdev(gains) if gains[1:] else 0
-        print(f"{modality}, {test}: {fmean(plain):.1f} and {fmean(generated):.1f}; {fmean(gains):+.1f} ± {spread:.1f}")
+        prepare(motions, sets, scratch)
+    jobs = list(itertools.product(MODALITIES, SEEDS))
+    runs = dict(zip(jobs, side_by_side(partial(all_variants, scratch), jobs, "processes"), strict=True))
+    print("modality", "variant", *TESTS, sep=" | ")
+    for modality, variant in itertools.product([*MODALITIES, "all"], VARIANTS):
+        own = [run for (name, _), run in runs.items() if modality in (name, "all")]
+        print(modality, variant, *(describe(own, variant, test) for test in TESTS), sep=" | ")

@@ -29,10 +29,10 @@ from actline.synth.settings import SynthSettings
 from actline.training.card import READY
 
 # Recordings whose poses the estimator finds in the pictures; and further ones, whose exact poses are spoiled instead.
-FILMED, SPOILED = 600, 4800
+FILMED, SPOILED = 360, 2400
 REFRAMINGS = 3
 # Somebody who stands and talks may also stroll about.
-STILL_M_S = 0.07
+STILL_M_S = 0.12
 SECONDS, RATE = 16, PostureEncoder.rate
 SIZES = (400, 300), (400, 300), (480, 270), (480, 270), (480, 270), (270, 480)
 TRAINING = {

@@ -23,7 +23,7 @@ _IDLE_CHANCE, _HOLD_CHANCE, _FREEZE_CHANCE, _TURN_CHANCE = 0.25, 0.9, 0.4, 0.5
 _STEADY_WEIGHT, _REPEAT_WEIGHT = 3, 0.4
 # Of this many spans, the one that fits best follows a person who sits or lies.
 _TRIED = 10
-_WALKING_M_S, _ROOM_M, _OUTSIDE_M, _LEAVING_CHANCE, _ENTERING_CHANCE = 0.12, 1.5, 4.5, 0.12, 0.22
+_WALKING_M_S, _ROOM_M, _OUTSIDE_M, _LEAVING_CHANCE, _ENTERING_CHANCE = 0.15, 1.5, 4.5, 0.12, 0.22
 
 
 class Piece(NamedTuple):
@@ -50,8 +50,8 @@ class Repertoire:
     @cached_property
     def names_standing(self) -> bool:
         """Whether a label means standing still. Then nobody may stand still without it."""
-        of_labels = (own[:: len(own) // 20 + 1] for own in self.spans.values())
-        return any(np.mean([is_standing_still(span.motion) for span in own]) > 0.4 for own in of_labels)
+        of_labels = (own[:: len(own) // 50 + 1] for own in self.spans.values())
+        return any(np.mean([is_standing_still(span.motion) for span in own]) > 0.15 for own in of_labels)
 
 
 class Life:

@@ -67,8 +67,8 @@ def bend(rng: Generator) -> Array:
 
 def walk(rng: Generator) -> Array:
     """As people walk indoors: from a shuffle to a brisk pace, unevenly, at times stooped or with the hands busy."""
-    swing, cycle_s = rng.uniform(0.09, 0.34), rng.uniform(1, 1.7)
-    strides = swing * np.interp(np.arange(25), np.linspace(0, 24, 5), rng.uniform(0.55, 1.15, 5))
+    swing, cycle_s = rng.uniform(0.12, 0.34), rng.uniform(1, 1.6)
+    strides = swing * np.interp(np.arange(25), np.linspace(0, 24, 5), rng.uniform(0.65, 1.15, 5))
     lean = rng.uniform(0, 0.1) + rng.exponential(0.06)
     upper = s.busy(Key(ahead=lean), rng) if rng.random() < 0.4 else Key(ahead=lean, nod=rng.normal(0.15, 0.15))
     arms, lift, sway = rng.uniform(0, 1) * swing, rng.uniform(0.15, 0.55) + swing, rng.uniform(0.01, 0.05)
@@ -84,10 +84,15 @@ def walk(rng: Generator) -> Array:
 
 
 def stand(rng: Generator) -> Array:
-    """Still, or busy with the hands."""
+    """Still or restless, and perhaps busy with the hands."""
     first = s.standing(rng)
     is_busy = rng.random() < 0.6
-    return planted(_linger([s.busy(first, rng) if is_busy else first for _ in range(4)], rng))
+    keys = [s.busy(first, rng) if is_busy else first for _ in range(4)]
+    if rng.random() < 0.45:
+        return planted(_linger(keys, rng))
+    amount = rng.uniform(0.4, 1.2)
+    shifted = [s.shifted(key, rng, amount) for key in keys for _ in range(2)]
+    return planted(animate(shifted, rng.uniform(0.45, 1.3, len(shifted) - 1), rng, life=1), grip=0.8)
 
 
 def sit(rng: Generator) -> Array:

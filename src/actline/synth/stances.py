@@ -36,6 +36,14 @@ def standing(rng: Generator) -> Key:
     return Key(ahead=lean, hip=lean + knee / 2 + rng.normal(0, 0.05, 2), knee=knee, legs_out=pair(rng, 0, 0.12))
 
 
+def shifted(key: Key, rng: Generator, amount: float) -> Key:
+    """Sways and turns a standing body, and at times eases or moves one leg."""
+    eased = rng.permutation([1, 0]) * amount * rng.uniform(0.1, 0.6) * (rng.random() < 0.4)
+    ahead, left, spin, nod = amount * rng.normal(0, [0.06, 0.045, 0.35, 0.2])
+    legs = replace(key, hip=key.hip + 0.5 * ahead + eased * rng.uniform(0.2, 0.8), knee=key.knee + eased)
+    return replace(legs, ahead=key.ahead + ahead, left=left, spin=spin, nod=key.nod + nod)
+
+
 def striding(rng: Generator) -> Key:
     swing = rng.uniform(-0.35, 0.35) * np.array([1, -1])
     return Key(ahead=rng.uniform(0, 0.2), hip=0.2 + swing, knee=pair(rng, 0.1, 0.5), arm=-swing)
