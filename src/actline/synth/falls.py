@@ -57,8 +57,9 @@ def _broken_fall(rng: Generator) -> Array:
 def _fall_on_the_seat(rng: Generator) -> Array:
     """Backwards, with the knees giving. The person stays sitting on the floor, or rolls onto their back."""
     direction = rng.normal(np.pi, 0.5)
-    flung = {"arm": pair(rng, -0.8, 1.5), "arms_out": pair(rng, 0.1, 1)}
-    sinking = replace(tilted(s.squatting(rng), direction, rng.uniform(0.1, 0.5)), **flung)
+    arm = pair(rng, -0.8, 1.5)
+    arms_out = pair(rng, 0.1, 1)
+    sinking = replace(tilted(s.squatting(rng), direction, rng.uniform(0.1, 0.5)), arm=arm, arms_out=arms_out)
     landed = replace(tilted(s.sitting_flat(rng), direction, rng.uniform(0, 0.3)), slack=0.3)
     keys = [(s.standing, s.striding)[rng.integers(2)](rng), sinking, landed]
     durations = [rng.uniform(0.45, 1.1), rng.uniform(0.15, 0.35)]
