@@ -5,6 +5,7 @@ import math
 import numpy as np
 import ot
 import pytest
+import timm
 import torch
 from torch.nn import functional as F
 
@@ -22,6 +23,19 @@ CPU = Runtime(torch.device("cpu"))
 
 def count(network):
     return sum(parameter.numel() for parameter in network.parameters())
+
+
+@pytest.mark.parametrize("width", [4, 6, 16])
+def test_the_domain_classifier_has_the_gradients_of_a_plain_resnet(width):
+    torch.manual_seed(0)
+    ours = DomainClassifier(width=width).eval()
+    plain = timm.create_model("resnet18", num_classes=0, channels=[width * 2**stage for stage in range(4)])
+    plain.load_state_dict(ours.body.state_dict())
+    frames = torch.randn(32, 3, 32, 32)
+    ours.embed(frames).sum().backward()
+    plain.double().eval()(frames.double()).sum().backward()
+    for found, expected in zip(ours.body.parameters(), plain.parameters(), strict=True):
+        torch.testing.assert_close(found.grad, expected.grad.float(), atol=1e-3, rtol=1e-3)
 
 
 def test_the_networks_have_the_published_sizes():

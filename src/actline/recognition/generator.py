@@ -83,6 +83,11 @@ class DomainClassifier(nn.Module):
             raise ActlineError(
                 f"timm/{_IMAGENET} could not be downloaded ({error}). Go online once, or choose another --domain-width."
             ) from error
+        # On AVX2, oneDNN's gradient of a strided 1×1 convolution over few channels is wrong, and corrupts memory.
+        for stage in (self.body.layer2, self.body.layer3, self.body.layer4):
+            shortcut = stage[0].downsample[0]
+            shortcut.stride = (1, 1)
+            shortcut.register_forward_pre_hook(_every_other_pixel)
         self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(channels[-1], len(MODALITIES)))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -132,6 +137,10 @@ class _Residual(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.change(x)
+
+
+def _every_other_pixel(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    return inputs[0][:, :, ::2, ::2]
 
 
 def _normalised(width: int) -> list[nn.Module]:
