@@ -20,6 +20,8 @@ import pandas
 import actline
 from actline.core.workers import side_by_side
 from actline.data.clips import ClipOptions, open_clips
+from actline.data.recording import paths_of
+from actline.recognition.modalities.footage import prepare_all
 from actline.recognition.plan import Plan
 from actline.recognition.settings import ClipSettings
 from actline.recognition.training import save_domain_classifier, train_recogniser
@@ -87,6 +89,10 @@ def prepare(motions, sets, scratch):
     render(motions, scratch)
 
 
+def clips_of(folder):
+    return list(open_clips(folder, ClipOptions.of({})).recordings.values())
+
+
 def scores_of(scratch, modality, seed, variant):
     """Trains a model, unless that is done, and returns its balanced accuracy on each test set."""
     start, settings = VARIANTS[variant]
@@ -99,8 +105,7 @@ def scores_of(scratch, modality, seed, variant):
             first, domains = folder.with_name(start), folder.with_name(f"domains-{chosen.domain_width}")
             save_domain_classifier(plan, domains, {})
         model = train_recogniser(plan, folder, RunOptions(resume=True), first, domains)
-        tests = {test: list(open_clips(scratch / test, ClipOptions.of({})).recordings.values()) for test in TESTS}
-        scores = {test: model.evaluate(clips).summary()["balanced_accuracy"] for test, clips in tests.items()}
+        scores = {test: model.evaluate(clips_of(scratch / test)).summary()["balanced_accuracy"] for test in TESTS}
         record.write_text(json.dumps(scores))
     return json.loads(record.read_text())
 
@@ -120,6 +125,8 @@ if __name__ == "__main__":
     motions, sets, scratch = map(Path, sys.argv[1:4])
     if not (scratch / "clips" / "labels.csv").exists():
         prepare(motions, sets, scratch)
+    for name in ("clips", *TESTS):
+        prepare_all(paths_of(clips_of(scratch / name)), ClipSettings.of({"modalities": "all"}))
     jobs = list(itertools.product(MODALITIES, SEEDS))
     runs = dict(zip(jobs, side_by_side(partial(all_variants, scratch), jobs, "processes"), strict=True))
     print("modality", "variant", *TESTS, sep=" | ")

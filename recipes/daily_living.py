@@ -17,7 +17,8 @@ from labelling import first_frame, kept_while_hidden, with_absence, without_easi
 
 import actline
 from actline.core.workers import side_by_side
-from actline.encoders.posture import Describer, PostureEncoder
+from actline.encoders.posture import Describer
+from actline.encoders.registry import load_encoder
 from actline.formats.arrays import write_facts
 from actline.pose.following import LIGHT_TRACKER, video_joints
 from actline.synth.film import film
@@ -33,7 +34,8 @@ FILMED, SPOILED = 360, 2400
 REFRAMINGS = 3
 # Somebody who stands and talks may also stroll about.
 STILL_M_S = 0.12
-SECONDS, RATE = 16, PostureEncoder.rate
+ENCODER = load_encoder("posture@2")
+SECONDS, RATE = 16, ENCODER.rate
 SIZES = (400, 300), (400, 300), (480, 270), (480, 270), (480, 270), (270, 480)
 TRAINING = {
     "model": "live",
@@ -135,7 +137,7 @@ def describe(joints, labels, extent, scratch, name):
     joints, labels = with_absence(joints[first:], labels[first:], RATE, rng)
     describer = Describer(RATE)
     np.save(path := scratch / "features" / f"{name}.npy", [describer.describe(frame, extent) for frame in joints])
-    write_facts(path, {"encoder": PostureEncoder().identity, "rate": RATE})
+    write_facts(path, {"encoder": ENCODER.identity, "rate": RATE})
     actline.write_annotations(actline.Timeline.from_frames(labels, RATE, name), scratch / "labels" / f"{name}.json")
 
 

@@ -10,6 +10,7 @@ from actline.synth.home import HIDDEN
 from actline.synth.motion import smooth
 
 TRUNK = [*range(5), *SHOULDERS, *HIPS]
+LOWER_TRUNK = [*TRUNK, *HIPS]  # in a mean, the hips count twice
 # A person as the estimator guesses one, in trunks along the trunk from the hips, and across it.
 USUAL = np.array([[1.4, 0], *[[1.45, 0.07]] * 2, *[[1.4, 0.14]] * 2, *[[1, 0.35]] * 2, *[[0.45, 0.45]] * 2,
                   *[[0, 0.45]] * 2, *[[0, 0.2]] * 2, *[[-0.8, 0.2]] * 2, *[[-1.55, 0.2]] * 2])  # fmt: skip
@@ -50,16 +51,17 @@ def as_estimated(home, size, rate, rng):
     confidence = expit(np.where(np.isin(range(17), TRUNK), 7, rng.uniform(1.5, 3.5)) - doubt + 1.2 * wander(0.8, 17))
     joints = np.dstack([points, np.maximum(confidence, 0.01)])
 
+    def crumple(is_so, around, tilt):
+        for start, end in _stretches(is_so):
+            centre = points[start:end, around].mean(1, keepdims=True)
+            joints[start:end, :, :2] = centre + _phantom(end - start, height[start, 0, 0], tilt, rng)
+
     is_wrong = trouble + 0.55 * wander(0.6) > 1.55
     is_lost = (trouble + 0.5 * wander(1.2) + 0.25 * wander(0.1) > 1.75) | ~home.in_view | (wander(0.12) > 2.7)
-    for start, end in _stretches(is_wrong):
-        centre = points[start:end, TRUNK].mean(1, keepdims=True)
-        joints[start:end, :, :2] = centre + _phantom(end - start, height[start, 0, 0], 1.2, rng)
+    crumple(is_wrong, around=TRUNK, tilt=1.2)
     # A body that is down, most of all one seen from its end, may pass for a crouching one for as long as it lies.
     is_righted = is_down & (bunched + rng.normal(0, 0.4) + 0.12 * wander(1) > 0.7)
-    for start, end in _stretches(is_righted):
-        centre = points[start:end, TRUNK + HIPS].mean(1, keepdims=True)
-        joints[start:end, :, :2] = centre + _phantom(end - start, height[start, 0, 0], 0.5, rng)
+    crumple(is_righted, around=LOWER_TRUNK, tilt=0.5)
     support = rng.normal(0.58, 0.05) - 0.13 * trouble + 0.05 * wander(0.4)
     support = np.where(is_wrong | is_muddled, np.minimum(support, 0.33 + 0.05 * wander(0.3)), support)
     support = np.where(is_righted, rng.uniform(0.25, 0.45) + 0.04 * wander(0.3), support)

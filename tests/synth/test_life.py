@@ -126,3 +126,8 @@ def test_takes_that_differ_only_in_their_suffix_get_a_preview_each(run, write_bv
     (tmp_path / "motions.csv").write_text("file\nwalk.bvh\nwalk.BVH\n")
     assert run("synth", tmp_path / "motions.csv", "--out", tmp_path / "previews", "--preview")[0] == 0
     assert sorted(path.name for path in tmp_path.glob("previews/*.png")) == ["walk-x.png", "walk.png"]
+
+
+def test_restless_standing_is_still_standing():
+    assert Repertoire({"stand": made("stand", 50), "walk": made("walk")}).names_standing
+    assert not Repertoire({"walk": made("walk", 50), "bend": made("bend", 50)}).names_standing

@@ -12,7 +12,7 @@ from actline.encoders.base import Encoder, Encoding, FeatureRow
 from actline.formats.poses import read_poses
 from actline.formats.poses.finding import find_poses
 from actline.pose import body
-from actline.pose.following import FIRST_TRACKER, Follower, pose_source, short_side_for
+from actline.pose.following import FIRST_TRACKER, TRACKERS, Follower, pose_source
 from actline.pose.tracker import LOOKAHEAD
 from actline.video import Frame
 
@@ -30,7 +30,7 @@ class PoseEncoder(Encoder):
 
     def __init__(self, tracker: int) -> None:
         self._tracker = tracker
-        self.short_side = short_side_for(tracker)
+        self.short_side = TRACKERS[tracker].short_side
         self.identity = f"pose@1.{tracker}"
 
     def start(self, rate: float, video: Path | None = None) -> Encoding:

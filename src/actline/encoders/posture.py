@@ -10,10 +10,9 @@ from actline.core.poses import COCO
 from actline.encoders.base import Encoding, FeatureRow
 from actline.encoders.pose import PoseEncoder
 from actline.pose import body
-from actline.pose.following import LIGHT_TRACKER, WARY_TRACKER, Follower
+from actline.pose.following import Follower
 from actline.video import Frame
 
-_TRACKERS = {1: WARY_TRACKER, 2: LIGHT_TRACKER}
 # The left and the right joint of a pair are not told apart, since estimators swap them.
 _PAIRS = np.arange(3, len(COCO)).reshape(-1, 2)
 _EARS, _SHOULDERS, _ELBOWS, _WRISTS, _HIPS, _KNEES, _ANKLES = range(len(_PAIRS))
@@ -33,8 +32,8 @@ class PostureEncoder(PoseEncoder):
 
     name = "posture"
 
-    def __init__(self, version: int = 2) -> None:
-        super().__init__(_TRACKERS[version])
+    def __init__(self, version: str, tracker: int) -> None:
+        super().__init__(tracker)
         self.identity = f"posture@{version}"
 
     def _encoding(self, rate: float, follower: Follower) -> Encoding:

@@ -16,7 +16,7 @@ from actline.encoders.posture import PostureEncoder
 from actline.encoders.skeleton import SKELETON_VIEWS, usual_rate
 from actline.encoders.stored import with_version
 from actline.encoders.views import Views
-from actline.pose.following import FIRST_TRACKER, QUICK_TRACKER
+from actline.pose.following import FIRST_TRACKER, LIGHT_TRACKER, QUICK_TRACKER, WARY_TRACKER
 from actline.training.card import CARD
 
 DEFAULT = "motion+scene+change+actor"
@@ -25,7 +25,7 @@ _BUILT_IN: dict[str, dict[str, Callable[[Path | None, str], Encoder]]] = {
     "motion": {"1": lambda *_: MotionEncoder("motion")},
     "flow": {"1": lambda *_: MotionEncoder("flow")},
     "pose": {"1.2": lambda *_: PoseEncoder(FIRST_TRACKER), "1.4": lambda *_: PoseEncoder(QUICK_TRACKER)},
-    "posture": {"1": lambda *_: PostureEncoder(1), "2": lambda *_: PostureEncoder(2)},
+    "posture": {"1": lambda *_: PostureEncoder("1", WARY_TRACKER), "2": lambda *_: PostureEncoder("2", LIGHT_TRACKER)},
     **{name: {version: partial(AppearanceEncoder, name, version) for version in LOOKS[name]} for name in LOOKS},
 }
 _OF_SKELETONS = {"pose", *SKELETON_VIEWS.split("+")}

@@ -3,8 +3,8 @@
 import itertools
 import logging
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +21,25 @@ from actline.video import Frame, VideoReader, frame_edges, probe
 
 log = logging.getLogger(__name__)
 
+
+class Tracking(NamedTuple):
+    """How a version of the estimator works: see `PoseTracker`. Its pictures have a shorter side of `short_side`."""
+
+    skips: bool = False
+    weighs: bool = False
+    short_side: int = SHORT_SIDE
+
+
 # A model names the version that it was trained with, so each released one stays here. From 3 on, a pose file's main
-# subject is followed, and not the largest in each frame. 4 skips frames, which suits a segmenter but not a recogniser.
-# 5 also weighs confidence by support, and 6 does so in smaller pictures.
-TRACKERS = {number: partial(PoseTracker, skips=number >= 4, weighs=number >= 5) for number in range(2, 7)}
+# subject is followed, and not the largest in each frame. Skipping frames suits a segmenter but not a recogniser.
+TRACKERS = {
+    2: Tracking(),
+    3: Tracking(),
+    4: Tracking(skips=True),
+    5: Tracking(skips=True, weighs=True),
+    6: Tracking(skips=True, weighs=True, short_side=480),
+}
 FIRST_TRACKER, NEWEST_TRACKER, QUICK_TRACKER, WARY_TRACKER, LIGHT_TRACKER = TRACKERS
-_LIGHT_SIDE = 480
 
 
 class Follower:
@@ -39,7 +52,7 @@ class Follower:
         tracker: The estimator's version.
 
     Attributes:
-        estimates: Whether it looks at the pictures, which must then be RGB of the size that `short_side_for` gives.
+        estimates: Whether it looks at the pictures, which must then be RGB of the tracker's `short_side`.
     """
 
     def __init__(self, video: Path | None, rate: float | None, file: Path | None, tracker: int) -> None:
@@ -53,7 +66,7 @@ class Follower:
             )
             self._look_up = lambda _: next(stored)
         self.estimates = self._look_up is None
-        self._tracker = TRACKERS[tracker]()
+        self._tracker = PoseTracker(skips=TRACKERS[tracker].skips, weighs=TRACKERS[tracker].weighs)
         self._estimated = bytearray()
 
     def push(self, frame: Frame) -> list[Floats]:
@@ -71,16 +84,12 @@ class Follower:
         return joints
 
 
-def short_side_for(tracker: int) -> int:
-    return _LIGHT_SIDE if tracker == LIGHT_TRACKER else SHORT_SIDE
-
-
 def video_joints(
     video: Path, rate: float | None = None, file: Path | None = None, tracker: int = NEWEST_TRACKER
 ) -> Floats:
     """Returns `(rows, joints, 3)`: the joints of each row of a time grid, or of each frame."""
     follower = Follower(video, rate, file, tracker)
-    reader = VideoReader(video, rate=rate, short_side=short_side_for(tracker) if follower.estimates else 2)
+    reader = VideoReader(video, rate=rate, short_side=TRACKERS[tracker].short_side if follower.estimates else 2)
     return np.stack([*(joints for frame in reader for joints in follower.push(frame)), *follower.finish()])
 
 
