@@ -25,7 +25,7 @@ from actline.core.files import PARTIAL, atomic, remove, write_text
 DEFAULT_LIMIT_GB = 20
 
 _HOLDS = "holds"
-_KINDS = ("features", "poses", "pictures", "review", "models")
+_KINDS = ("features", "poses", "pictures", "review", "models", "captions")
 _ENTRY = re.compile(r"[0-9a-f]{32}(\.[a-z0-9]+)?|\.partial-.*")
 # An entry that was used this lately may be about to be opened.
 _IN_USE_S = 60
