@@ -1,6 +1,7 @@
 import copy
 import itertools
 import math
+from functools import partial
 
 import numpy as np
 import ot
@@ -26,7 +27,9 @@ def count(network):
 
 
 @pytest.mark.parametrize("width", [4, 6, 16])
-def test_the_domain_classifier_has_the_gradients_of_a_plain_resnet(width):
+def test_the_domain_classifier_has_the_gradients_of_a_plain_resnet(width, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)  # oneDNN's threads can overwrite each other's buffers
     torch.manual_seed(0)
     ours = DomainClassifier(width=width).eval()
     plain = timm.create_model("resnet18", num_classes=0, channels=[width * 2**stage for stage in range(4)])
