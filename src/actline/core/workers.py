@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import sys
+import threading
 import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -136,6 +137,11 @@ def side_by_side(
     # joblib takes a worker that has loaded PyTorch for one that leaks memory, and replaces it between jobs.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     return Parallel(_cores(count), prefer=sharing, return_as="generator", batch_size=1)(map(delayed(work), jobs))
+
+
+def own_cores() -> int:
+    """Returns how many cores the calling thread may fill. One that works beside others has one."""
+    return _cores(None) if threading.current_thread() is threading.main_thread() else 1
 
 
 class _Outcome(NamedTuple):

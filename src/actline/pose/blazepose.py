@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from actline.core.errors import require
 from actline.core.grid import Floats, Pixels
+from actline.core.workers import own_cores
 from actline.pose.cut import cut, square
 from actline.pose.downloads import DETECTOR, LANDMARKS, model_file
 
@@ -19,6 +20,7 @@ _USED_OUTPUTS = {DETECTOR: (0, 1), LANDMARKS: (0, 1, 3)}
 _AS_COCO = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 _HIPS_AND_CROWN = [33, 34]
 _MARGIN = 1.25
+_MOST_THREADS = 2
 # The five points of the face count as one joint. A person needs the support of a few joints inside the picture.
 _SUPPORT_WEIGHTS = np.array([0.2] * 5 + [1] * 12)
 _FEWEST_JOINTS = 4
@@ -107,7 +109,7 @@ def _run(name: str, picture: NDArray[Any]) -> list[Floats]:
     """Returns a network's outputs. Each thread has its own interpreters, which are not thread-safe."""
     if name not in vars(_loaded):
         runtime = require("ai_edge_litert.interpreter", "pose")
-        network = runtime.Interpreter(model_content=_pruned(name), num_threads=1)
+        network = runtime.Interpreter(model_content=_pruned(name), num_threads=min(own_cores(), _MOST_THREADS))
         network.allocate_tensors()
         outputs = [output["index"] for output in network.get_output_details()]
         vars(_loaded)[name] = network, network.get_input_details()[0]["index"], outputs
