@@ -2,13 +2,14 @@
 
 python benchmarks/mmgen_batches.py CLIPS
 
-Each stage trains on one batch that is ready in memory, which is the most that the GPU can do; then with its loaders;
-then without. The first epoch of each is not timed.
+First one core renders batches. With CUDA, each stage then trains with its loaders, without them, and on one batch that
+is ready in memory, which is the most that the GPU can do. The first epoch of each is not timed.
 """
 
 import sys
 import time
 
+import cv2
 import numpy as np
 import torch
 
@@ -25,6 +26,14 @@ from actline.training.device import Runtime
 from actline.training.loop import fit
 
 STEPS = 50
+
+
+def rendered_a_second(samples):
+    rng = np.random.default_rng(0)
+    batches = samples.plan(rng, samples.settings.batch_size)[:10]
+    start = time.process_time()
+    clips = sum(len(samples.rendered(batch, rng).labels) for batch in batches)
+    return round(clips / (time.process_time() - start), 1)
 
 
 def clips_a_second(stage, clips, epochs):
@@ -53,14 +62,17 @@ def compare(stage):
 
 
 if __name__ == "__main__":
+    cv2.setNumThreads(0)  # as in a loader
     settings = ClipSettings.of({"preset": "paper", "steps_per_epoch": STEPS})
     plan = Plan.of(sys.argv[1], ClipOptions.of({}), settings)
-    runtime = Runtime.choose("cuda")
+    runtime = Runtime.choose()
     labels = sorted({clip.label for clip in plan.train})
     footage = prepare_all(paths_of(plan.train), settings)
     examples = [LabelledFootage(footage[clip.name], labels.index(clip.label)) for clip in plan.train]
     samples = Samples(examples, settings, runtime)
-    recogniser = Recogniser(labels, settings, runtime)
-    compare(ClassifierStage(recogniser, samples, []))
-    generator = Generator.of(settings).to(runtime.device)
-    compare(JointStage(recogniser, generator, DomainClassifier().to(runtime.device), samples, []))
+    print("one core", rendered_a_second(samples), flush=True)
+    if runtime.device.type == "cuda":
+        recogniser = Recogniser(labels, settings, runtime)
+        compare(ClassifierStage(recogniser, samples, []))
+        generator = Generator.of(settings).to(runtime.device)
+        compare(JointStage(recogniser, generator, DomainClassifier().to(runtime.device), samples, []))
