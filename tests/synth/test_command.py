@@ -59,6 +59,7 @@ def test_a_resumed_job_equals_one_done_at_once_by_two_workers(run, motions, tmp_
         if name.suffix == ".mp4":  # the encoder's output can differ slightly between runs
             one, other = (np.array([f.image for f in VideoReader(folder / name)], float) for folder in (whole, parts))
             assert np.abs(one - other).mean() < 4
+            assert b" threads=1 " in content  # x264 notes this, and compresses otherwise with more
         else:
             assert (parts / name).read_bytes() == content
 

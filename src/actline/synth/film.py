@@ -63,6 +63,6 @@ def film(
                 yield from render(figure, pose, scene, camera, size, rng)
             start += len(shot.motion)
 
-    write_video(video, frames(), fps, crf=int(rng.integers(18, 26)))
+    write_video(video, frames(), fps, crf=int(rng.integers(18, 26)), threads=1)
     if poses:
         write_bytes(poses, alphapose_bytes(joints))

@@ -16,7 +16,13 @@ _TICK = Fraction(1, 90_000)
 
 
 def write_video(
-    path: PathLike, frames: Iterable[Frame | NDArray[np.uint8]], fps: float, *, crf: int = 20, note: str = ""
+    path: PathLike,
+    frames: Iterable[Frame | NDArray[np.uint8]],
+    fps: float,
+    *,
+    crf: int = 20,
+    note: str = "",
+    threads: int = 0,
 ) -> None:
     """Writes H.264 atomically. An odd width or height is padded by a pixel.
 
@@ -26,6 +32,7 @@ def write_video(
         fps: The nominal frame rate.
         crf: x264's quality; lower is better and larger.
         note: Goes into the file's comment, where `files.is_signed` finds it.
+        threads: By default one a core. Their number changes the compression's noise.
     """
     timed = (frame if isinstance(frame, Frame) else Frame(i / fps, frame) for i, frame in enumerate(frames))
     first = next(timed, None)
@@ -39,6 +46,7 @@ def write_video(
         encoder.height, encoder.width = _even(first.image).shape[:2]
         encoder.pix_fmt = "yuv420p"
         encoder.time_base = _TICK
+        encoder.thread_count = threads
         for time_s, image in itertools.chain([first], timed):
             frame = av.VideoFrame.from_ndarray(_even(image), format="rgb24")
             frame.pts = round(time_s / _TICK)
