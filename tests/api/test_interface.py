@@ -27,7 +27,7 @@ def test_a_type_checker_knows_the_names_and_the_keywords(tmp_path):
     (tmp_path / "use.py").write_text("\n".join(lines))
     command = [sys.executable, "-m", "mypy", tmp_path / "use.py"]  # with the linter's options, and so with its cache
     said = subprocess.run(command, capture_output=True, text=True).stdout
-    faulty = {line.split(":")[1] for line in said.splitlines() if "use.py" in line and ": error:" in line}
+    faulty = {line.split(":")[1] for line in said.splitlines() if ": error:" in line}
     assert 'float"' in said and faulty == {"5", "6"}
 
 
